@@ -1,0 +1,36 @@
+"""Everything that mattekit raises on purpose. A message is one line: the cause, then what to do."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class MattingError(Exception):
+    """The base of the family."""
+
+
+class InputError(MattingError, ValueError):
+    """A picture, guide, data set or weights file cannot be used."""
+
+
+class OptionError(MattingError, ValueError):
+    """The call itself is wrong, whatever the pictures hold. The command exits with status 2."""
+
+
+class OutputError(MattingError):
+    """A result cannot be written."""
+
+
+class UnavailableError(MattingError):
+    """An extra, a model or a device is not on this machine."""
+
+
+@contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Turn a failed import inside the block into the command that installs what is missing."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UnavailableError(
+            f"{purpose} needs the '{extra}' extra ({error.name} is missing): "
+            f"run pip install '.[{extra}]' in mattekit's folder"
+        ) from error

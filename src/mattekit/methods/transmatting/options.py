@@ -1,0 +1,41 @@
+"""The options of the methods that run the network."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+from mattekit.methods.base import Method
+
+if TYPE_CHECKING:
+    from mattekit.types import Alpha, Colours, Trimap
+
+
+@dataclass(frozen=True, kw_only=True)
+class TransMatting(Method):
+    """The network, run once at the picture's own resolution.
+
+    Attributes:
+        weights: a model written by `mattekit export`; by default the one that ships with mattekit.
+        device: where the network runs.
+    """
+
+    name: ClassVar[str] = "transmatting"
+    summary: ClassVar[str] = "the tri-token transformer, in one pass (Cai et al.)"
+
+    weights: str | os.PathLike[str] | None = None
+    device: Literal["cpu", "cuda"] = "cpu"
+
+    def matte(self, colours: Colours, trimap: Trimap) -> Alpha:
+        from mattekit.methods.manifold.options import ClosedForm
+
+        return ClosedForm().matte(colours, trimap)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Auto(TransMatting):
+    """The default: PAMM and the network together."""
+
+    name: ClassVar[str] = "auto"
+    summary: ClassVar[str] = "PAMM guides the network, at the scales that the trimap calls for"

@@ -1,0 +1,1 @@
+"""Numerics: minimise a quadratic energy over the unknown pixels of a picture."""

@@ -1,0 +1,94 @@
+"""The one thread pool. Kernels release the GIL, so plain threads run them side by side.
+
+Work is cut into pieces whose size never depends on the number of threads, so neither do the results.
+"""
+
+import contextlib
+import math
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from mattekit.errors import OptionError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def available_cores() -> int:
+    """The cores that this process may use, given its affinity and its container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # cgroup v2, v1
+        with contextlib.suppress(OSError, ValueError):  # absent, or "max"
+            text = " ".join(Path("/sys/fs/cgroup", name).read_text() for name in files)
+            quota, period = map(int, text.split())
+            if quota > 0:
+                cores = min(cores, math.ceil(quota / period))
+    return cores
+
+
+_count = available_cores()
+_pool: ThreadPoolExecutor
+
+
+def _new_pool() -> None:
+    global _pool
+    _pool = ThreadPoolExecutor(max(_count - 1, 1), thread_name_prefix="mattekit")
+
+
+_new_pool()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_new_pool)  # a child inherits the pool but none of its threads
+
+
+def thread_count() -> int:
+    """How many threads work on one picture."""
+    return _count
+
+
+def set_threads(count: int | None) -> None:
+    """Limit the threads that work on one picture, for the whole process. `None` means every core."""
+    global _count
+    if count is not None and count < 1:
+        raise OptionError(f"threads must be at least 1, not {count}")
+    _count = count or available_cores()
+    _new_pool()
+
+
+def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`[function(item) for item in items]` on the pool. The caller works too, so calls may nest."""
+    work = list(items)
+    helpers = min(_count, len(work)) - 1
+    if helpers < 1:
+        return [function(item) for item in work]
+
+    results: dict[int, Result] = {}
+    pending = iter(range(len(work)))
+    lock, abandoned = threading.Lock(), threading.Event()
+
+    def drain() -> None:
+        try:
+            while not abandoned.is_set():
+                with lock:
+                    index = next(pending, None)
+                if index is None:
+                    return
+                results[index] = function(work[index])
+        except BaseException:  # an error or Ctrl-C stops the other threads after their current piece
+            abandoned.set()
+            raise
+
+    futures = [_pool.submit(drain) for _ in range(helpers)]
+    drain()
+    for future in futures:
+        if not future.cancel():
+            future.result()
+    return [results[index] for index in range(len(work))]
+
+
+def parallel_ranges(function: Callable[[int, int], Result], length: int, piece: int) -> list[Result]:
+    """Call `function(start, stop)` for consecutive pieces of `range(length)`."""
+    return parallel_map(lambda start: function(start, min(start + piece, length)), range(0, length, piece))
