@@ -1,0 +1,5 @@
+"""Guides say what to cut out. Each kind becomes a trimap."""
+
+from mattekit.guides.guide import Guide
+
+__all__ = ["Guide"]
