@@ -1,0 +1,43 @@
+"""The PAMM framework (Li et al., algorithm 1): model the parts, align them, solve."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mattekit.errors import InputError
+from mattekit.methods.manifold.alignment import align
+from mattekit.solvers import cg
+from mattekit.solvers.multigrid import Multigrid
+from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Trimap
+
+if TYPE_CHECKING:
+    from mattekit.methods.manifold.options import PatchMethod
+
+
+def matte(method: PatchMethod, colours: Colours, trimap: Trimap) -> Alpha:
+    """The matte that `method`'s part model gives."""
+    if not (trimap == UNKNOWN).any():
+        return (trimap == FOREGROUND).astype(np.float32)
+    for label, region in ((FOREGROUND, "foreground"), (BACKGROUND, "background")):
+        if not (trimap == label).any():
+            raise InputError(
+                f"the trimap has no known {region}, so {method.name} could only return a constant: "
+                f"mark some {region}, or use the method auto"
+            )
+
+    height, width = trimap.shape
+    if min(height, width) < method.window:  # a strip is repeated until a window fits
+        padding = [(0, max(method.window - length, 0)) for length in trimap.shape]
+        padded = np.pad(colours, [*padding, (0, 0)], mode="edge"), np.pad(trimap, padding, mode="edge")
+        return np.ascontiguousarray(matte(method, *padded)[:height, :width])
+
+    system = align(colours, trimap, method.blocks, method.window, method.spacing)
+    if method.solver == "nesterov":
+        from mattekit.solvers import nesterov
+
+        return system.to_alpha(nesterov.solve(system, method.iterations))
+    return system.to_alpha(
+        cg.solve(system, Multigrid(system, colours), iterations=method.iterations).solution
+    )

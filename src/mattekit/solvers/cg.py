@@ -1,0 +1,97 @@
+"""Preconditioned conjugate gradients, stopped on an estimate of the error in alpha."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mattekit.compiler import kernel
+from mattekit.lanes import TILE, load, load_tile, splat, store, store_tile, total
+from mattekit.solvers.multigrid import Multigrid
+from mattekit.solvers.stencil import System
+from mattekit.types import Doubles, Floats, Indices
+
+TOLERANCE = 0.1 / 255
+_MOST_ITERATIONS = 2000
+_WINDOW = 4
+
+
+class Result(NamedTuple):
+    solution: Doubles
+    iterations: int
+
+
+def solve(
+    system: System, multigrid: Multigrid, *, iterations: int | None = None, tolerance: float = TOLERANCE
+) -> Result:
+    """Minimise the system's energy without bounds.
+
+    Takes `iterations` steps if given, and otherwise stops when the mean error over the unknown pixels is
+    estimated to be under `tolerance`. Every step lowers the energy, so stopping is never a failure.
+    """
+    solution, product, residual = np.zeros_like(system.rhs), np.empty_like(system.rhs), system.rhs.copy()
+    # Rounding a direction costs nothing: the step along it and the residual are computed for it as rounded.
+    direction, correction = system.new_field(np.float32), system.new_field(np.float32)
+    unknowns = np.count_nonzero(system.unknown)
+    where = system.tiles, system.radius
+    moves: list[float] = []
+    previous = np.inf
+    while len(moves) < (iterations or _MOST_ITERATIONS):
+        alignment = multigrid.apply(residual, correction)
+        system.bands.run(_turn, *where, direction, correction, alignment / previous)
+        curvature = system.multiply(direction, product)
+        if not (alignment > 1e-24 * unknowns and curvature > 0):  # solved to rounding
+            break
+        moved = system.bands.run(
+            _advance, *where, direction, product, alignment / curvature, solution, residual
+        )
+        moves.append(moved / unknowns)
+        if iterations is None and _remaining_error(moves) < tolerance:
+            break
+        previous = alignment
+    return Result(solution, len(moves))
+
+
+def _remaining_error(moves: list[float]) -> float:
+    """The sum of all steps still to come, if they keep shrinking as the last ones did.
+
+    A small residual would mislead here: the slowest modes have eigenvalues near epsilon.
+    """
+    span = max(_WINDOW, len(moves) // 5)
+    if len(moves) < 2 * span:
+        return np.inf
+    recent, earlier = sum(moves[-span:]), sum(moves[-2 * span : -span])
+    ratio = min(recent / earlier, 0.95)
+    return recent * ratio / (1 - ratio)
+
+
+@kernel
+def _turn(
+    tiles: Indices, radius: int, direction: Floats, correction: Floats, keep: float, start: int, stop: int
+) -> None:
+    """Fold the correction into the direction, and clear it for the next cycle."""
+    for tile in range(start, stop):
+        y, x = TILE * tiles[tile, 0] + radius, TILE * tiles[tile, 1] + radius
+        store_tile(direction, load_tile(correction, y, x) + keep * load_tile(direction, y, x), y, x)
+        store_tile(correction, 0.0, y, x)
+
+
+@kernel
+def _advance(
+    tiles: Indices,
+    radius: int,
+    direction: Floats,
+    product: Doubles,
+    step: float,
+    solution: Doubles,
+    residual: Doubles,
+    start: int,
+    stop: int,
+) -> float:
+    """Take a step, and return how far the pixels moved in all."""
+    moved = splat(0.0)
+    for tile in range(start, stop):
+        move = step * load_tile(direction, TILE * tiles[tile, 0] + radius, TILE * tiles[tile, 1] + radius)
+        store(solution, load(solution, tile) + move, tile)
+        store(residual, load(residual, tile) - step * load(product, tile), tile)
+        moved += abs(move)
+    return total(moved)

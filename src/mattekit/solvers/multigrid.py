@@ -1,0 +1,206 @@
+"""A multigrid cycle whose coarse space holds the mattes that cost least: those locally affine in colour.
+
+Each corner of a tile is a node with four coefficients, and a coarse vector stands for the matte
+`Σ hat(node, pixel) · (a_R·R + a_G·G + a_B·B + b)`. This file holds the pixel level; `coarse` holds the nodes.
+"""
+
+import functools
+import math
+
+import numpy as np
+
+from mattekit.compiler import kernel
+from mattekit.lanes import LANES, TILE, load, load_tile, splat, store, store_tile, total
+from mattekit.solvers.coarse import CHANNELS, Level
+from mattekit.solvers.stencil import System, apply_stencil
+from mattekit.types import Colours, Doubles, Floats, Indices
+
+# A node's weight on the pixels of the tile after it. The flat top keeps any 3×3 window from meeting three nodes
+# in a row, so nodes couple only to their eight neighbours.
+_HAT = np.array([1, 2 / 3, 1 / 3, 0])
+
+
+class Multigrid:
+    """A symmetric, positive definite approximation of A⁻¹: tile Gauss–Seidel around a coarse correction."""
+
+    def __init__(self, system: System, colours: Colours) -> None:
+        self._system = system
+        tiles, radius = system.tiles, system.radius
+        self._stencil = np.empty(system.stencil.shape, np.float32)
+        self._inverses = np.empty((len(tiles), LANES, LANES), np.float32)
+        self._basis = np.empty((len(tiles), CHANNELS, LANES), np.float32)
+        down, across = _hats(radius)
+        first = len(down) // 2 - 1
+        self._corners = np.stack(
+            [down[first + i, radius] * across[first + j, radius] for i, j in np.ndindex(2, 2)]
+        )
+        self._level = Level.around(tiles, tiles + 1, radius=(radius + 5) // TILE)
+        colours = np.require(colours, requirements="CW")
+
+        def prepare(start: int, stop: int) -> None:
+            self._stencil[start:stop] = system.stencil[start:stop]
+            _tile_blocks(system.stencil, self._inverses, start, stop, np.empty((LANES, LANES)))
+            halo = np.ones((CHANNELS, TILE + 2 * radius, TILE + 2 * radius), np.float32)
+            partial = np.empty((2 * radius + 1, len(down), LANES))
+            images = np.empty((len(down), len(down), CHANNELS, LANES))
+            _project(
+                tiles, system.stencil, system.unknown, colours, down, across, self._corners, halo, partial, images,
+                self._basis, self._level.numbers, self._level.blocks, start, stop,
+            )  # fmt: skip
+
+        system.bands.alternate(prepare)
+        self._level.prepare()
+
+    def apply(self, residual: Doubles, correction: Floats) -> float:
+        """Run one cycle into the zero field `correction`, and return residualᵀ·correction."""
+        bands, tiles, level = self._system.bands, self._system.tiles, self._level
+        smoother = tiles, self._stencil, self._inverses, residual, correction
+        transfer = self._basis, self._corners, level.radius
+        bands.alternate(lambda start, stop: _smooth(*smoother, np.empty(LANES), start, stop, 1))
+        bands.alternate(_restrict, tiles, self._stencil, residual, correction, *transfer, level.rhs)
+        level.cycle()
+        bands.run(_prolong, tiles, self._system.radius, level.solution, *transfer, correction)
+        return bands.alternate(
+            lambda start, stop: _smooth(*smoother, np.empty(LANES), stop - 1, start - 1, -1), backward=True
+        )
+
+
+@functools.cache
+def _hats(radius: int) -> tuple[Doubles, Doubles]:
+    """Vertical and horizontal hats of the nodes near a tile, at each stencil offset: nodes × side × LANES."""
+    extra = math.ceil((radius - 1) / TILE)
+    nodes = np.arange(-extra, 2 + extra)[:, None, None]
+    cell, position = np.divmod(np.arange(-radius, radius + 1)[:, None] + np.arange(TILE), TILE)
+    weights = (nodes == cell) * _HAT[position] + (nodes == cell + 1) * (1 - _HAT[position])
+    return np.repeat(weights, TILE, axis=2), np.tile(weights, TILE)
+
+
+@kernel
+def _tile_blocks(stencil: Doubles, inverses: Floats, start: int, stop: int, block: Doubles) -> None:
+    """Invert the part of A within each tile, by Gauss–Jordan elimination."""
+    radius = stencil.shape[1] // 2
+    for tile in range(start, stop):
+        for i in range(LANES):
+            for j in range(LANES):
+                dy, dx = j // TILE - i // TILE, j % TILE - i % TILE
+                near = abs(dy) <= radius and abs(dx) <= radius
+                block[i, j] = (
+                    stencil[tile, np.uint64(radius + dy), np.uint64(radius + dx), i] if near else 0.0
+                )
+            # The margin keeps the inverse positive definite once it is rounded to float32.
+            block[i, i] = block[i, i] * (1 + 1e-5) + 1e-10
+        for pivot in range(LANES):
+            scale = 1.0 / block[pivot, pivot]
+            block[pivot, pivot] += 1.0
+            row = load(block, pivot) * scale
+            for i in range(LANES):
+                store(block, load(block, i) - block[i, pivot] * row, i)
+            store(block, row, pivot)
+            block[pivot, pivot] = scale
+        for i in range(LANES):
+            store(inverses, load(block, i), tile, i)
+
+
+@kernel
+def _project(
+    tiles: Indices, stencil: Doubles, unknown: Floats, colours: Colours, down: Doubles, across: Doubles,
+    corners: Doubles, halo: Floats, partial: Doubles, images: Doubles, basis: Floats, numbers: Indices,
+    blocks: Doubles, start: int, stop: int,
+) -> None:  # fmt: skip
+    """Add each tile's share of the coarse operator PᵀAP to `blocks`, and record its colours in `basis`."""
+    side, nodes, reach = stencil.shape[1], len(down), blocks.shape[1] // 2
+    radius, first = side // 2, nodes // 2 - 1
+    last_y, last_x = colours.shape[0] - 1, colours.shape[1] - 1
+    for tile in range(start, stop):
+        row, column = tiles[tile, 0], tiles[tile, 1]
+        for i in range(halo.shape[1]):
+            y = TILE * row + i - radius
+            y = 0 if y < 0 else last_y if y > last_y else y
+            for j in range(halo.shape[2]):
+                x = TILE * column + j - radius
+                x = 0 if x < 0 else last_x if x > last_x else x
+                for channel in range(3):
+                    halo[channel, i, j] = colours[np.uint64(y), np.uint64(x), channel]
+
+        # A times each nearby basis function, on this tile. Hats are separable: sum across, then down.
+        for channel in range(CHANNELS):
+            store(basis, load_tile(halo, channel, radius, radius) * load(unknown, tile), tile, channel)
+            for dy in range(side):
+                for j in range(nodes):
+                    store(partial, 0.0, dy, j)
+                for dx in range(side):
+                    term = load(stencil, tile, dy, dx) * load_tile(halo, channel, dy, dx)
+                    for j in range(nodes):
+                        store(partial, load(partial, dy, j) + term * load(across, j, dx), dy, j)
+            for i in range(nodes):
+                for j in range(nodes):
+                    image = splat(0.0)
+                    for dy in range(side):
+                        image += load(partial, dy, j) * load(down, i, dy)
+                    store(images, image, i, j, channel)
+
+        for corner in range(4):
+            node = np.uint64(numbers[row + corner // 2, column + corner % 2])
+            for dy in range(2 * reach + 1):
+                for dx in range(2 * reach + 1):
+                    i, j = first + corner // 2 + dy - reach, first + corner % 2 + dx - reach
+                    if not (0 <= i < nodes and 0 <= j < nodes):
+                        continue
+                    for own in range(CHANNELS):
+                        test = load(corners, corner) * load(basis, tile, own)
+                        for other in range(CHANNELS):
+                            blocks[node, dy, dx, own * CHANNELS + other] += total(
+                                test * load(images, i, j, other)
+                            )
+
+
+@kernel
+def _smooth(
+    tiles: Indices, stencil: Floats, inverses: Floats, rhs: Doubles, field: Floats, residual: Doubles,
+    start: int, stop: int, step: int,
+) -> float:  # fmt: skip
+    """Solve each tile in turn given its neighbours, and return rhsᵀ·field."""
+    radius = stencil.shape[1] // 2
+    alignment = splat(0.0)
+    for tile in range(start, stop, step):
+        top, left = TILE * tiles[tile, 0], TILE * tiles[tile, 1]
+        store(residual, load(rhs, tile) - apply_stencil(stencil, tile, field, top, left), 0)
+        even, odd = load_tile(field, top + radius, left + radius), splat(0.0)
+        for i in range(0, LANES, 2):
+            even += residual[i] * load(inverses, tile, i)
+            odd += residual[i + 1] * load(inverses, tile, i + 1)
+        store_tile(field, even + odd, top + radius, left + radius)
+        alignment += (even + odd) * load(rhs, tile)
+    return total(alignment)
+
+
+@kernel
+def _restrict(
+    tiles: Indices, stencil: Floats, rhs: Doubles, field: Floats, basis: Floats, corners: Doubles, margin: int,
+    coarse: Doubles, start: int, stop: int,
+) -> None:  # fmt: skip
+    for tile in range(start, stop):
+        row, column = tiles[tile, 0], tiles[tile, 1]
+        residual = load(rhs, tile) - apply_stencil(stencil, tile, field, TILE * row, TILE * column)
+        for corner in range(4):
+            y, x = np.uint64(margin + row + corner // 2), np.uint64(margin + column + corner % 2)
+            share = residual * load(corners, corner)
+            for channel in range(CHANNELS):
+                coarse[y, x, channel] += total(share * load(basis, tile, channel))
+
+
+@kernel
+def _prolong(
+    tiles: Indices, radius: int, coarse: Doubles, basis: Floats, corners: Doubles, margin: int, field: Floats,
+    start: int, stop: int,
+) -> None:  # fmt: skip
+    for tile in range(start, stop):
+        row, column = tiles[tile, 0], tiles[tile, 1]
+        value = load_tile(field, TILE * row + radius, TILE * column + radius)
+        for corner in range(4):
+            y, x = np.uint64(margin + row + corner // 2), np.uint64(margin + column + corner % 2)
+            affine = splat(0.0)
+            for channel in range(CHANNELS):
+                affine += coarse[y, x, channel] * load(basis, tile, channel)
+            value += affine * load(corners, corner)
+        store_tile(field, value, TILE * row + radius, TILE * column + radius)

@@ -1,0 +1,201 @@
+"""The linear system of a matte, stored as a stencil on the 4×4 tiles that hold unknown pixels.
+
+The variable is `x = alpha − ½`, so that swapping foreground and background only changes its sign. Vectors come
+in two forms: packed (tiles × LANES), and as a field (a padded picture), which is what a stencil reads.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from mattekit.compiler import kernel, subroutine
+from mattekit.lanes import LANES, TILE, Lanes, load, load_tile, splat, store, store_tile, total
+from mattekit.threads import parallel_map
+from mattekit.types import FOREGROUND, UNKNOWN, Alpha, Doubles, Floats, Indices, Mask, Trimap
+
+Field = NDArray[Any]
+
+_SMALLEST_SHARED = 3000  # tiles; with fewer, waking a thread costs more than it saves
+_LARGEST_BAND = 8192
+
+
+class Bands:
+    """Runs of whole rows of a sparse grid, tall enough that a band's stencils reach only the two next to it."""
+
+    def __init__(self, rows: Indices, reach: int, cost: float = 1.0) -> None:
+        """`rows` holds each item's row, in order. An item is felt `reach` rows away, and costs `cost` tiles."""
+        work = cost * len(rows)
+        count = 1 if work < _SMALLEST_SHARED else 4 * math.ceil(work / (4 * _LARGEST_BAND))
+        first_rows = [int(rows[0])]
+        for band in range(1, count):
+            first_rows.append(max(int(rows[band * len(rows) // count]), first_rows[-1] + reach))
+        edges = [*np.searchsorted(rows, first_rows).tolist(), len(rows)]
+        self.ranges = list(zip(edges, edges[1:], strict=False))
+
+    def run(self, function: Callable[..., float | None], *arguments: Any) -> float:
+        """Sum `function(*arguments, start, stop)` over bands that do not touch each other's data."""
+        return self._run(self.ranges, function, arguments)
+
+    def alternate(
+        self, function: Callable[..., float | None], *arguments: Any, backward: bool = False
+    ) -> float:
+        """The same for bands that do: even bands and then odd ones, or the reverse."""
+        return sum(
+            self._run(self.ranges[parity::2], function, arguments) for parity in (backward, not backward)
+        )
+
+    @staticmethod
+    def _run(ranges: list[tuple[int, int]], function: Callable[..., float | None], arguments: Any) -> float:
+        return sum(parallel_map(lambda band: function(*arguments, *band) or 0.0, ranges))
+
+
+@dataclass(frozen=True)
+class System:
+    """Minimise `xᵀAx − 2·rhsᵀx`. Rows and columns of known pixels are zero.
+
+    Attributes:
+        trimap: what is known.
+        tiles: the row and column of each tile, counted in tiles, in raster order.
+        numbers: for each place in the grid of tiles, its position in `tiles`, or −1.
+        stencil: tiles × side × side × LANES; the middle entry is A's diagonal.
+        rhs: packed.
+        unknown: packed; 1 for unknown pixels and 0 for the others.
+    """
+
+    trimap: Trimap
+    tiles: Indices
+    numbers: Indices
+    stencil: Doubles
+    rhs: Doubles
+    unknown: Floats
+    bands: Bands
+
+    @classmethod
+    def empty(cls, trimap: Trimap, radius: int) -> "System":
+        """An all-zero system for a trimap with at least one unknown pixel."""
+        unknown = trimap == UNKNOWN
+        tiles, numbers = number_cells(occupied_cells(unknown, TILE))
+        side = 2 * radius + 1
+        return cls(
+            trimap=np.require(trimap, requirements="CW"),
+            tiles=tiles,
+            numbers=numbers,
+            stencil=np.zeros((len(tiles), side, side, LANES)),
+            rhs=np.zeros((len(tiles), LANES)),
+            unknown=_pack(unknown, tiles).astype(np.float32),
+            bands=Bands(tiles[:, 0], reach=math.ceil(radius / TILE) + 1),
+        )
+
+    @property
+    def radius(self) -> int:
+        return int(self.stencil.shape[1]) // 2
+
+    def new_field(self, dtype: DTypeLike = np.float64) -> Field:
+        """A zero field. Pixel (y, x) is at (y + radius, x + radius)."""
+        return np.zeros([TILE * length + 2 * self.radius for length in self.numbers.shape], dtype)
+
+    def spread(self, packed: Doubles, field: Field) -> None:
+        """Copy a packed vector into a field."""
+        self.bands.run(_spread, self.tiles, self.radius, packed, field)
+
+    def multiply(self, field: Field, product: Doubles) -> float:
+        """Set `product` to A·field, packed, and return fieldᵀ·A·field."""
+        return self.bands.run(_multiply, self.tiles, self.stencil, field, product)
+
+    def pack(self, picture: NDArray[Any]) -> NDArray[Any]:
+        """A picture's values at the tiles' pixels: tiles × LANES, then the picture's channels if it has any."""
+        return _pack(picture, self.tiles)
+
+    def add_prior(self, target: Alpha, weight: Floats) -> None:
+        """Add `Σ weight·(alpha − target)²` to the energy."""
+        packed_weight = self.pack(weight) * self.unknown
+        self.stencil[:, self.radius, self.radius] += packed_weight
+        self.rhs[...] += packed_weight * (self.pack(target) - 0.5)
+
+    def to_alpha(self, solution: Doubles) -> Alpha:
+        """The matte for a packed solution, clipped, with known pixels as the trimap has them."""
+        alpha = (self.trimap == FOREGROUND).astype(np.float32)
+        unknown = self.unknown > 0
+        alpha.ravel()[_positions(self.tiles, alpha.shape)[unknown]] = np.clip(solution[unknown] + 0.5, 0, 1)
+        return alpha
+
+
+def occupied_cells(mask: Mask, side: int) -> Mask:
+    """Which `side`×`side` cells of a mask hold a set pixel."""
+    rows = mask[::side].copy()
+    for offset in range(1, side):
+        part = mask[offset::side]
+        rows[: len(part)] |= part
+    cells = rows[:, ::side].copy()
+    for offset in range(1, side):
+        part = rows[:, offset::side]
+        cells[:, : part.shape[1]] |= part
+    return cells
+
+
+def number_cells(occupied: Mask) -> tuple[Indices, Indices]:
+    """The occupied cells' coordinates in raster order, and a grid of their numbers with −1 elsewhere."""
+    cells = np.ascontiguousarray(np.argwhere(occupied), np.int32)
+    numbers = np.full(occupied.shape, -1, np.int32)
+    numbers[occupied] = np.arange(len(cells))
+    return cells, numbers
+
+
+def _positions(tiles: Indices, shape: tuple[int, ...]) -> NDArray[np.intp]:
+    """Flat pixel indices, tiles × LANES. Lanes that overhang the picture repeat its edge."""
+    rows, columns = (
+        np.minimum(TILE * tiles[:, axis, None] + np.arange(TILE), shape[axis] - 1) for axis in (0, 1)
+    )
+    return (rows[:, :, None] * shape[1] + columns[:, None, :]).reshape(-1, LANES)
+
+
+def _pack(picture: NDArray[Any], tiles: Indices) -> NDArray[Any]:
+    height, width = picture.shape[:2]
+    packed = np.take(
+        picture.reshape(height * width, *picture.shape[2:]), _positions(tiles, picture.shape), axis=0
+    )
+    by_row = packed.reshape(len(tiles), TILE, TILE, -1)
+    by_row[tiles[:, 0] == height // TILE, height % TILE :] = 0
+    by_row[tiles[:, 1] == width // TILE, :, width % TILE :] = 0
+    return packed
+
+
+@subroutine
+def apply_stencil(stencil: Field, tile: int, field: Field, top: int, left: int) -> Lanes:
+    """One tile of A·field, where (top, left) is the tile's first pixel in the picture."""
+    result = splat(0.0)
+    if stencil.shape[1] == 5:  # the usual size, spelled out so that the loops unroll
+        for dy in range(5):
+            row = splat(0.0)
+            for dx in range(5):
+                row += load(stencil, tile, dy, dx) * load_tile(field, top + dy, left + dx)
+            result += row
+    else:
+        for dy in range(stencil.shape[1]):
+            for dx in range(stencil.shape[1]):
+                result += load(stencil, tile, dy, dx) * load_tile(field, top + dy, left + dx)
+    return result
+
+
+@kernel
+def _multiply(
+    tiles: Indices, stencil: Doubles, field: Field, product: Doubles, start: int, stop: int
+) -> float:
+    radius = stencil.shape[1] // 2
+    energy = splat(0.0)
+    for tile in range(start, stop):
+        top, left = TILE * tiles[tile, 0], TILE * tiles[tile, 1]
+        result = apply_stencil(stencil, tile, field, top, left)
+        store(product, result, tile)
+        energy += result * load_tile(field, top + radius, left + radius)
+    return total(energy)
+
+
+@kernel
+def _spread(tiles: Indices, radius: int, packed: Doubles, field: Field, start: int, stop: int) -> None:
+    for tile in range(start, stop):
+        store_tile(field, load(packed, tile), TILE * tiles[tile, 0] + radius, TILE * tiles[tile, 1] + radius)
