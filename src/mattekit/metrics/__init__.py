@@ -1,0 +1,60 @@
+"""The four errors of the matting literature, by the conventions of Deep Image Matting (Xu et al., 2017).
+
+Each function takes a matte, the true matte and a trimap, as paths, PIL images or arrays. The mattes are
+rounded to 8 bits. The trimap's unknown pixels are scored, or the whole picture if there is no trimap.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mattekit.metrics.comparison import Comparison, compare
+from mattekit.metrics.components import connectivity_error
+from mattekit.metrics.gradients import gradient_error
+
+__all__ = ["Scores", "connectivity", "gradient", "mse", "sad", "score"]
+
+_THOUSAND = 1000
+
+
+class Scores(NamedTuple):
+    sad: float
+    mse: float
+    gradient: float
+    connectivity: float
+
+
+def sad(alpha: Any, truth: Any, trimap: Any = None) -> float:
+    """The sum of absolute differences, divided by 1000."""
+    return _sad(compare(alpha, truth, trimap))
+
+
+def mse(alpha: Any, truth: Any, trimap: Any = None) -> float:
+    """The mean squared difference, unscaled. Published tables show it multiplied by 1000."""
+    return _mse(compare(alpha, truth, trimap))
+
+
+def gradient(alpha: Any, truth: Any, trimap: Any = None) -> float:
+    """The sum of squared differences between gradient magnitudes, divided by 1000."""
+    return gradient_error(compare(alpha, truth, trimap)) / _THOUSAND
+
+
+def connectivity(alpha: Any, truth: Any, trimap: Any = None) -> float:
+    """The sum of differences in how firmly pixels join the main body, divided by 1000."""
+    return connectivity_error(compare(alpha, truth, trimap)) / _THOUSAND
+
+
+def score(alpha: Any, truth: Any, trimap: Any = None) -> Scores:
+    """All four errors, reading the inputs once."""
+    pair = compare(alpha, truth, trimap)
+    return Scores(
+        _sad(pair), _mse(pair), gradient_error(pair) / _THOUSAND, connectivity_error(pair) / _THOUSAND
+    )
+
+
+def _sad(pair: Comparison) -> float:
+    return int(pair.differences().sum(dtype=np.int64)) / 255 / _THOUSAND
+
+
+def _mse(pair: Comparison) -> float:
+    return float(np.square(pair.differences(), dtype=np.uint16).mean(dtype=np.float64)) / 255**2
