@@ -1,0 +1,223 @@
+"""What the compact network is told besides the picture: things that are cheap to compute and slow to learn.
+
+| Channels | Hint |
+|---|---|
+| 0–2, 3–5 | the colour minus the nearby known foreground's; minus the nearby known background's. Compressed |
+| 6 | a first matte, which the network corrects |
+| 7, 8 | nearness to known foreground; to known background |
+| 9, 10 | how common the colour is in all the known foreground; in all the known background |
+| 11 | where the colour lies on the line from the nearby background to the nearby foreground |
+| 12 | 1 if the first matte is the network's own, from a smaller copy of the picture; 0 if it is PAMM's |
+
+A hint about a region that the trimap lacks is 0. Any change of meaning needs a new `HINTS_VERSION`.
+"""
+
+from typing import Final
+
+import numpy as np
+
+from mattekit.compiler import kernel
+from mattekit.lanes import LANES, TILE, load, load_tile, maximum, minimum, splat, sqrt, store, store_tile
+from mattekit.methods.manifold.options import ClosedForm
+from mattekit.resampling import distance_to, read_only, resize
+from mattekit.threads import parallel_map
+from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Doubles, Floats, Trimap
+
+HINTS_VERSION: Final = 1
+HINT_CHANNELS: Final = 13
+MATTE_CHANNEL: Final = 6
+REFINING_CHANNEL: Final = 12
+COLOUR_TRIPLES: Final = (0, 3)
+
+_BINS = 32
+_ROUGH_PAMM = ClosedForm(iterations=10)
+
+
+def pamm_matte(colours: Colours, trimap: Trimap) -> Alpha:
+    """An early-stopped closed-form matte; a constant where one known region is all there is to go by."""
+    foreground, background = (trimap == FOREGROUND), (trimap == BACKGROUND)
+    if foreground.any() and background.any():
+        return _ROUGH_PAMM.matte(colours, trimap)
+    return (~background if foreground.any() else foreground).astype(np.float32)
+
+
+def compute_hints(colours: Colours, trimap: Trimap) -> Floats:
+    """A whole picture's hints for a first pass: HINT_CHANNELS × H × W."""
+    height, width = trimap.shape
+    rows, columns = (slice(0, length + -length % TILE) for length in trimap.shape)
+    planes = window_planes(colours, trimap, rows, columns)
+    hints = Surroundings(colours, trimap).hints(*planes, pamm_matte(colours, trimap), False, rows, columns)
+    return np.ascontiguousarray(hints[:, :height, :width])
+
+
+def window(picture: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
+    """Part of a picture, with its last row and column repeated where the part overhangs."""
+    part = picture[rows, columns]
+    missing = [
+        (0, span.stop - span.start - length)
+        for span, length in zip((rows, columns), part.shape, strict=False)
+    ]
+    return np.pad(part, missing + [(0, 0)] * (part.ndim - 2), mode="edge")
+
+
+def window_planes(colours: Colours, trimap: Trimap, rows: slice, columns: slice) -> tuple[Floats, Floats]:
+    """Part of a picture and its trimap as the network takes them: 3×H×W in 0..1, and 1×H×W of 0, ½ and 1."""
+    image = np.ascontiguousarray(window(colours, rows, columns).transpose(2, 0, 1))
+    labels = window(trimap, rows, columns)
+    return image.clip(0, 1, out=image), (((labels >> 7) + (labels & 1)) * np.float32(0.5))[None]
+
+
+class Surroundings:
+    """What a whole picture's known regions say, kept at a quarter of its size so that any part can ask."""
+
+    def __init__(self, colours: Colours, trimap: Trimap) -> None:
+        cells = [-(-length // TILE) for length in trimap.shape]
+        sums, counts = np.zeros((2, *cells, 4), np.float32), np.zeros((2, _BINS, _BINS, _BINS), np.float32)
+        _collect(read_only(colours), read_only(trimap, np.uint8), sums, counts)
+        self._present = sums[..., 3].any(axis=(1, 2)).astype(np.float64)
+        fields = parallel_map(_nearby, sums)
+        self._fields = np.pad(np.stack(fields), [(0, 0), (1, 1), (1, 1), (0, 0)], mode="edge")
+        self._commonness = np.stack([_commonness(histogram) for histogram in counts], axis=-1)
+
+    def hints(
+        self, image: Floats, labels: Floats, matte: Alpha, refining: bool, rows: slice, columns: slice
+    ) -> Floats:
+        """The hints for `window_planes` of a part whose edges are multiples of 4, given the whole first matte."""
+        hints = np.empty((HINT_CHANNELS, *image.shape[1:]), np.float32)
+        origin = rows.start // TILE, columns.start // TILE
+        _compare(image, self._fields, self._present, *origin, _BILINEAR, np.empty((2, 4, LANES)), hints)
+        _look_up(image, labels, self._commonness, hints)
+        hints[MATTE_CHANNEL] = window(matte, rows, columns)
+        hints[REFINING_CHANNEL] = refining
+        return hints
+
+
+def _nearby(sums: Floats) -> Floats:
+    """For each cell, the colour of the nearest known pixels and how near they are."""
+    if not sums[..., 3].any():
+        return np.zeros_like(sums)
+    field = _push_pull(sums)
+    field[..., 3] = 1 / (1 + distance_to(sums[..., 3] > 0) * (TILE / 24))
+    return field
+
+
+def _push_pull(sums: Floats) -> Floats:
+    """Fill the holes in weighted colours from ever coarser copies (Gortler et al., 1996)."""
+    height, width, _ = sums.shape
+    weight = sums[..., 3:]
+    if height * width <= 16:
+        return np.broadcast_to(sums.sum(axis=(0, 1)) / weight.sum(), sums.shape).copy()
+    coarser = _push_pull(4 * resize(sums, (height + 1) // 2, (width + 1) // 2))
+    filled: Floats = (sums + np.maximum(2 - weight, 0) * resize(coarser, height, width)) / np.maximum(
+        weight, 2
+    )
+    return filled
+
+
+def _commonness(histogram: Floats) -> Floats:
+    """A log density of colours: a narrow blur tells close colours apart, and a faint wide one grades the rest."""
+
+    def blurred(sigma: float) -> Floats:
+        offsets = np.arange(_BINS)[:, None] - np.arange(_BINS)
+        weights = np.exp(-0.5 * (offsets / sigma) ** 2)
+        weights = np.where(weights > 1e-6, weights / weights.sum(axis=0), 0).astype(np.float32)
+        result = histogram
+        for _ in range(3):  # each product blurs the last axis, and the transpose brings up the next
+            result = np.ascontiguousarray((result @ weights).transpose(2, 0, 1))
+        return result
+
+    density = (blurred(0.6) + 0.1 * blurred(2.0)) / max(float(histogram.sum()), 1)
+    return np.log1p(density * 1e6) / 10
+
+
+def _bilinear_weights() -> Doubles:
+    """How the 3×3 cells around a tile weigh on its pixels."""
+    along = np.maximum(1 - np.abs((np.arange(TILE) - 1.5) / TILE - np.arange(-1, 2)[:, None]), 0)
+    return np.einsum("ai,bj->abij", along, along).reshape(3, 3, LANES).copy()
+
+
+_BILINEAR = _bilinear_weights()
+
+
+@kernel
+def _collect(colours: Colours, trimap: Trimap, sums: Floats, counts: Floats) -> None:
+    """Add the known pixels of one colour of a chequerboard to their cell's sums and their region's histogram."""
+    index = np.uint64
+    height, width = trimap.shape
+    for y in range(height):
+        for x in range(y & 1, width, 2):
+            label = trimap[y, index(x)]
+            if label == UNKNOWN:
+                continue
+            region, row, column = index(label == BACKGROUND), index(y // TILE), index(x // TILE)
+            place = 0
+            for channel in range(3):
+                value = colours[y, index(x), channel]
+                value = np.float32(1) if value > 1 else value if value > 0 else np.float32(0)
+                sums[region, row, column, channel] += value
+                place = place * _BINS + int(value * (_BINS - 1) + 0.5)
+            sums[region, row, column, 3] += 1
+            counts[region, index(place // _BINS**2), index(place // _BINS % _BINS), index(place % _BINS)] += 1
+
+
+@kernel
+def _compare(
+    image: Floats,
+    fields: Floats,
+    present: Doubles,
+    top: int,
+    left: int,
+    bilinear: Doubles,
+    near: Doubles,
+    hints: Floats,
+) -> None:
+    """The hints that come from the nearby known colours."""
+    last_row, last_column = fields.shape[1] - 3, fields.shape[2] - 3
+    for y in range(0, image.shape[1], TILE):
+        for x in range(0, image.shape[2], TILE):
+            row, column = top + y // TILE, left + x // TILE
+            row, column = row if row < last_row else last_row, column if column < last_column else last_column
+            for region in range(2):
+                for channel in range(4):
+                    value = splat(0.0)
+                    for i in range(3):
+                        for j in range(3):
+                            cell = fields[region, np.uint64(row + i), np.uint64(column + j), channel]
+                            value += cell * load(bilinear, i, j)
+                    if channel < 3:
+                        value = (load_tile(image, channel, y, x) - value) * present[region]
+                    store(near, value, region, channel)
+                length = splat(0.0)
+                for channel in range(3):
+                    length += load(near, region, channel) * load(near, region, channel)
+                scale = 1.5 / (0.15 + sqrt(length))
+                for channel in range(3):
+                    store_tile(hints, load(near, region, channel) * scale, 3 * region + channel, y, x)
+                store_tile(hints, load(near, region, 3), 7 + region, y, x)
+            along, span = splat(0.0), splat(1e-3)
+            for channel in range(3):
+                line = load(near, 1, channel) - load(near, 0, channel)
+                along += line * load(near, 1, channel)
+                span += line * line
+            store_tile(hints, minimum(maximum(along / span, -0.5), 1.5) * (present[0] * present[1]), 11, y, x)
+
+
+@kernel
+def _look_up(image: Floats, labels: Floats, commonness: Floats, hints: Floats) -> None:
+    """Trilinear reads of both colour tables, for unknown pixels."""
+    for y in range(image.shape[1]):
+        for x in range(image.shape[2]):
+            foreground = background = 0.0
+            if labels[0, y, x] == 0.5:
+                scale = _BINS - 1.001
+                red, green, blue = image[0, y, x] * scale, image[1, y, x] * scale, image[2, y, x] * scale
+                for corner in range(8):
+                    r, g, b = (
+                        int(red) + (corner >> 2),
+                        int(green) + (corner >> 1 & 1),
+                        int(blue) + (corner & 1),
+                    )
+                    weight = (1 - abs(red - r)) * (1 - abs(green - g)) * (1 - abs(blue - b))
+                    foreground += weight * commonness[np.uint64(r), np.uint64(g), np.uint64(b), 0]
+                    background += weight * commonness[np.uint64(r), np.uint64(g), np.uint64(b), 1]
+            hints[9, y, x], hints[10, y, x] = foreground, background
