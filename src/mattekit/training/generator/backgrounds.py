@@ -1,0 +1,58 @@
+"""What stands behind the subject."""
+
+import cv2
+import numpy as np
+
+from mattekit.training.generator import materials
+from mattekit.training.generator.camera import defocus
+from mattekit.training.generator.hair import fur, hair
+from mattekit.training.generator.solids import foliage
+from mattekit.training.generator.stage import Field, Stage, blur
+
+
+def make_background(stage: Stage, *, sharp: float) -> Field:
+    """A backdrop or a photograph, in focus with probability `sharp`."""
+    if stage.chance(0.09):
+        return np.clip(_backdrop(stage), 0, 1)
+    in_focus = stage.chance(sharp)
+    scale = stage.spread(0.6, 1.25) if in_focus else stage.spread(0.8, 3)
+    picture = _regrade(stage, stage.photos.crop(stage.rng, stage.size, scale * max(stage.size / 384, 1)))
+    if stage.chance(0.06):  # strands and leaves that belong to the background
+        clutter = Stage(stage.rng, stage.photos, stage.size)
+        clutter.background = picture
+        stage.choose({foliage: 3, fur: 1, hair: 1})(clutter)
+        picture = blur(clutter.layer[..., :3] + materials.lit(picture, 1 - clutter.layer[..., 3]), 0.7)
+    if not in_focus:
+        radius = stage.spread(1, 7)
+        picture = (
+            defocus(picture, radius) if radius < 4 and stage.chance(0.4) else blur(picture, 0.7 * radius)
+        )
+    return np.clip(picture, 0, 1)
+
+
+def _backdrop(stage: Stage) -> Field:
+    match stage.choose({"white": 25, "screen": 20, "black": 10, "any": 45}):
+        case "white":
+            colour = materials.hsv(stage.uniform(0, 1), stage.uniform(0, 0.06), stage.uniform(0.8, 1.05))
+        case "screen":
+            colour = materials.hsv(
+                stage.choose({0.35: 2, 0.6: 1}), stage.uniform(0.5, 1), stage.uniform(0.4, 0.9)
+            )
+        case "black":
+            colour = stage.uniforms(0, 0.05, 3)
+        case _:
+            colour = materials.hsv(stage.uniform(0, 1), stage.uniform(0, 0.7), stage.uniform(0.15, 0.9))
+    light = np.exp(stage.spread(0.005, 0.2) * stage.swell(stage.length(100, 300)))
+    return materials.lit(materials.flat(stage, colour), light)
+
+
+def _regrade(stage: Stage, photo: Field) -> Field:
+    """Change the hue, saturation, contrast and exposure."""
+    if stage.chance(0.25):
+        return photo
+    hue = np.eye(3)[stage.rng.permutation(3)] if stage.chance(0.3) else np.eye(3)
+    saturation, contrast = stage.uniform(0.4, 1.25), stage.uniform(0.5, 1.15)
+    gain = stage.uniform(0.5, 1.15) * np.exp(0.1 * stage.normals(3, 1))
+    matrix = contrast * (saturation * hue + (1 - saturation) / 3)
+    offset = (1 - contrast) * np.array(cv2.mean(photo)[:3])
+    return np.clip(cv2.transform(photo, gain * np.column_stack([matrix, offset])), 0, 1)

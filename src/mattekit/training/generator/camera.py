@@ -1,0 +1,93 @@
+"""The lens, which changes the matte along with the colours, and the sensor, which changes only the colours."""
+
+import math
+from functools import cache
+
+import cv2
+import numpy as np
+
+from mattekit.compiler import kernel
+from mattekit.training.generator.stage import Field, Stage, blur
+from mattekit.types import Alpha, Colours, Floats
+
+_GAMMA = 2.2
+
+
+def defocus(picture: Field, radius: float) -> Field:
+    """Spread each point over a disc."""
+    steps = np.arange(-math.ceil(radius), math.ceil(radius) + 1)
+    disc = np.clip(radius + 0.5 - np.hypot(steps, steps[:, None]), 0, 1)
+    return cv2.filter2D(picture, -1, disc / disc.sum())
+
+
+def _smear(picture: Field, length: float, angle: float) -> Field:
+    steps = np.arange(-math.ceil(length / 2), math.ceil(length / 2) + 1)
+    offsets = (steps + 1j * steps[:, None]) * np.exp(1j * angle)
+    line = np.clip(1 - np.abs(offsets.imag), 0, 1) * np.clip(length / 2 + 0.5 - np.abs(offsets.real), 0, 1)
+    return cv2.filter2D(picture, -1, line / line.sum())
+
+
+def through_lens(stage: Stage) -> tuple[Colours, Alpha]:
+    """Blur the layer and part it into straight colours and a matte. Premultiplied, the two blur alike."""
+    layer = blur(stage.layer, stage.spread(0.35, 0.8) * math.sqrt(stage.zoom))
+    match stage.choose({"sharp": 80, "shallow": 12, "defocus": 5, "motion": 3}):
+        case "shallow":
+            share = cv2.cvtColor(np.clip(0.3 + 0.7 * stage.swell(150), 0, 1), cv2.COLOR_GRAY2RGBA)
+            share[..., 3] = share[..., 0]
+            layer += share * (blur(layer, stage.length(0.9, 2.6)) - layer)
+        case "defocus":
+            layer = defocus(layer, stage.spread(1.2, 4.5))
+        case "motion":
+            layer = _smear(layer, stage.spread(3, 12), stage.angle())
+    foreground, alpha = np.empty_like(stage.background), np.empty_like(stage.ones)
+    _unpremultiply(layer, foreground, alpha)
+    return foreground, alpha
+
+
+@kernel
+def _unpremultiply(layer: Floats, foreground: Colours, alpha: Alpha) -> None:
+    for y in range(layer.shape[0]):
+        for x in range(layer.shape[1]):
+            opacity = layer[y, x, 3]
+            clear = opacity < 1e-3
+            alpha[y, x] = 0.0 if clear else 1.0 if opacity > 0.999 else opacity
+            for c in range(3):
+                foreground[y, x, c] = 0.0 if clear else min(max(layer[y, x, c] / opacity, 0.0), 1.0)
+
+
+def photograph(stage: Stage, foreground: Colours, alpha: Alpha) -> Colours:
+    """The composite as a camera would store it, in 8 bits."""
+    if stage.chance(0.2):
+        lights = ((colours + 1e-4) ** _GAMMA for colours in (foreground, stage.background))
+        picture = cv2.blendLinear(*lights, alpha, 1 - alpha) ** (1 / _GAMMA)
+    else:
+        picture = cv2.blendLinear(foreground, stage.background, alpha, 1 - alpha)
+    clean = stage.chance(0.55)
+    noise = stage.spread(0.0008, 0.005) if clean else stage.spread(0.002, 0.022)
+    picture = cv2.scaleAdd(_sensor_noise(stage), noise, picture)
+    if not clean and stage.chance(0.4):
+        amount = stage.uniform(0.2, 1)
+        picture = cv2.addWeighted(picture, 1 + amount, blur(picture, stage.uniform(0.6, 1.5)), -amount, 0)
+    stored: Field = cv2.convertScaleAbs(np.maximum(picture, 0), alpha=255)
+    if not clean and stage.chance(0.25):
+        luma, *chroma = cv2.split(cv2.cvtColor(stored, cv2.COLOR_RGB2YCrCb))
+        sigma = stage.uniform(0.5, 1.2)
+        stored = cv2.cvtColor(cv2.merge([luma, *(blur(c, sigma) for c in chroma)]), cv2.COLOR_YCrCb2RGB)
+    elif not clean and stage.chance(0.65):
+        options = [cv2.IMWRITE_JPEG_QUALITY, stage.count(60, 97)]
+        _, data = cv2.imencode(".jpg", cv2.cvtColor(stored, cv2.COLOR_RGB2BGR), options)
+        stored = np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR_RGB))
+    return stored / np.float32(255)
+
+
+def _sensor_noise(stage: Stage) -> Field:
+    top, left = stage.rng.integers(256, size=2)
+    noise = _noise_bank(stage.size + 256)[top : top + stage.size, left : left + stage.size]
+    return 1.6 * blur(noise, 0.6) if stage.chance(0.4) else noise
+
+
+@cache
+def _noise_bank(side: int) -> Floats:
+    """Demosaicing leaves part of the noise common to the three channels."""
+    noise = np.random.default_rng(0).standard_normal((side, side, 4), np.float32)
+    return 0.8 * noise[..., :3] + 0.6 * noise[..., 3:]

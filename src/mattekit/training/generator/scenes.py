@@ -1,0 +1,78 @@
+"""A whole scene: background, subject, camera and trimap."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from mattekit.errors import OptionError
+from mattekit.training.generator.backgrounds import make_background
+from mattekit.training.generator.camera import photograph, through_lens
+from mattekit.training.generator.hair import fur, hair
+from mattekit.training.generator.photos import Photos
+from mattekit.training.generator.sheer import mesh, sheer
+from mattekit.training.generator.solids import foliage, solid
+from mattekit.training.generator.stage import Stage
+from mattekit.training.generator.trimaps import make_trimap
+from mattekit.training.generator.vapour import vapour
+from mattekit.types import UNKNOWN, Alpha, Colours, Trimap
+
+_SHARES = {hair: 25, fur: 20, solid: 14, foliage: 13, mesh: 7, sheer: 8, vapour: 13}
+_COMPANIONS = {hair: 2, fur: 3, solid: 4, foliage: 1}
+_SMALLEST, _LARGEST = 64, 1024
+
+KINDS = tuple(subject.__name__ for subject in _SHARES)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`colours` is `alpha·foreground + (1 − alpha)·background`, but for what the camera does to it."""
+
+    colours: Colours
+    alpha: Alpha
+    trimap: Trimap
+    foreground: Colours
+    """Straight colours; black where `alpha` is 0."""
+    background: Colours
+    kind: str
+    """The main subject, one of `KINDS`."""
+
+
+class Generator:
+    """An endless set of scenes. Each is a pure function of the photographs, the seed, its index and its size."""
+
+    def __init__(self, photos: Path, seed: int) -> None:
+        if seed < 0:
+            raise OptionError(f"the seed must be 0 or more, not {seed}")
+        self._photos, self._seed = Photos(Path(photos)), seed
+
+    def sample(self, index: int, size: int) -> Sample:
+        if not _SMALLEST <= size <= _LARGEST:
+            raise OptionError(f"a scene's size must be from {_SMALLEST} to {_LARGEST}, not {size}")
+        cv2.setNumThreads(0)  # scenes are made side by side, and OpenCV's own pool does not survive a fork
+        rng = np.random.default_rng([self._seed, index])
+        stage = Stage(rng, self._photos, size)
+        subject = stage.choose(_SHARES)
+        background = make_background(stage, sharp=0.88 if subject is vapour else 0.45)
+        while True:
+            stage.background = background
+            if subject is not vapour and stage.chance(0.12):
+                stage.choose(_COMPANIONS)(stage)
+            subject(stage)
+            foreground, alpha = through_lens(stage)
+            trimap = make_trimap(stage, alpha)
+            if _is_instructive(alpha, trimap):
+                break
+            stage = Stage(rng, self._photos, size)
+        if subject is not vapour and stage.chance(0.3):  # a dim or tinted light on the whole scene
+            light = np.diag(np.minimum(stage.uniform(0.45, 1) * np.exp(0.12 * stage.normals(3)), 1))
+            foreground, stage.background = cv2.transform(foreground, light), cv2.transform(background, light)
+        colours = photograph(stage, foreground, alpha)
+        return Sample(colours, alpha, trimap, foreground, stage.background, subject.__name__)
+
+
+def _is_instructive(alpha: Alpha, trimap: Trimap) -> bool:
+    """Whether the subject landed in the picture and left enough to work out."""
+    unknown = np.count_nonzero(trimap == UNKNOWN)
+    return bool(6 * len(alpha) < unknown < 0.97 * alpha.size and 0.015 < alpha.mean() < 0.96)
