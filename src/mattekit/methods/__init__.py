@@ -5,10 +5,12 @@ from typing import Any
 
 from mattekit.errors import OptionError
 from mattekit.methods.base import Method
-from mattekit.methods.manifold.options import ClosedForm
+from mattekit.methods.manifold.options import LE, LLE, LTSA, MVU, CasISO, ClosedForm, Isomap
 from mattekit.methods.transmatting.options import Auto, TransMatting
 
-METHODS: dict[str, type[Method]] = {method.name: method for method in (Auto, TransMatting, ClosedForm)}
+METHODS: dict[str, type[Method]] = {
+    method.name: method for method in (Auto, TransMatting, ClosedForm, LLE, LTSA, LE, MVU, Isomap, CasISO)
+}
 
 
 def resolve(method: str | Method, **options: Any) -> Method:
