@@ -1,0 +1,61 @@
+"""The `mattekit` command. Each subcommand imports what it needs when it runs, so that help is instant."""
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+import mattekit
+from mattekit.cli import matting
+from mattekit.cli.messages import one_line
+from mattekit.errors import MattingError, OptionError
+
+# Plain help: importing rich would double its time.
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+app.command()(matting.cutout)
+app.command()(matting.alpha)
+app.command()(matting.trimap)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"mattekit {mattekit.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Cut hair, fur, glass and smoke out of photographs."""
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(one_line(record.getMessage()), file=sys.stderr)  # looked up now: a progress bar replaces it
+
+
+def main() -> None:
+    """Run the command line. Exit status: 0 done, 1 some input failed, 2 wrong usage, 130 interrupted."""
+    logger, notices = logging.getLogger("mattekit"), _Notices()
+    logger.addHandler(notices)
+    logger.setLevel(logging.INFO)
+    try:
+        app(prog_name="mattekit")
+    except MattingError as error:
+        print(f"error: {one_line(str(error))}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, OptionError) else 1)
+    except MemoryError:
+        sys.exit("error: out of memory: close other programs, or use a smaller picture")
+    finally:
+        logger.removeHandler(notices)

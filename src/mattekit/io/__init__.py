@@ -1,0 +1,18 @@
+"""Pictures in and out: files, bytes, PIL images and arrays, all by the same rules."""
+
+from mattekit.io.folders import list_pictures
+from mattekit.io.picture import Picture, Source, read_matte, read_picture, read_samples
+from mattekit.io.samples import Samples
+from mattekit.io.writing import encode_picture, write_picture
+
+__all__ = [
+    "Picture",
+    "Samples",
+    "Source",
+    "encode_picture",
+    "list_pictures",
+    "read_matte",
+    "read_picture",
+    "read_samples",
+    "write_picture",
+]

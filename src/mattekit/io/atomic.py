@@ -1,0 +1,54 @@
+"""Outputs appear whole or not at all, and never in place of an input."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Final
+
+from mattekit.errors import OptionError, OutputError
+
+PARTIAL_PREFIX: Final = ".mattekit-partial-"
+
+
+@contextmanager
+def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """A hidden name with the same extension, beside `path`, that replaces it if the block succeeds."""
+    target = Path(os.path.realpath(path))  # write through a link, as other programs do
+    partial = _partial_beside(target)
+    try:
+        yield partial
+        partial.replace(target)
+    except OSError as error:
+        raise OutputError(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def write_bytes(path: str | os.PathLike[str], data: bytes) -> None:
+    with atomic_path(path) as partial:
+        partial.write_bytes(data)
+
+
+def check_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]] = ()) -> None:
+    """Refuse, before any work, a file that cannot be written or that is one of `inputs` by any name."""
+    target = Path(os.path.realpath(path))
+    for source in inputs:
+        with suppress(OSError):  # one of them does not exist
+            if target.samefile(source):
+                raise OptionError(f"the output {path} is also an input: choose another name")
+    try:
+        if target.exists() and not target.is_file():
+            raise OutputError(f"cannot write {path}: it is {'a folder' if target.is_dir() else 'not a file'}")
+        if not target.parent.is_dir():
+            raise OutputError(f"cannot write {path}: the folder {Path(path).parent} does not exist")
+        probe = _partial_beside(target)
+        probe.touch()
+        probe.unlink()
+    except OSError as error:
+        raise OutputError(f"cannot write {path}: {error.strerror}") from error
+
+
+def _partial_beside(target: Path) -> Path:
+    return target.with_name(f"{PARTIAL_PREFIX}{os.urandom(6).hex()}{target.suffix}")

@@ -1,0 +1,38 @@
+"""Finding the pictures in a folder."""
+
+import os
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from mattekit.errors import InputError
+
+_EXTENSIONS = {
+    *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".webp", ".gif"),
+    *(".heic", ".heif", ".hif", ".avif", ".exr"),
+}
+_SYSTEM_FOLDERS = {"__macosx", "@eadir", "$recycle.bin", "system volume information", "lost+found"}
+
+
+def list_pictures(
+    folder: str | os.PathLike[str], *, recursive: bool = True, excluding: Collection[Path] = ()
+) -> list[Path]:
+    """The files with a picture's extension in any letter case, sorted, without hidden and system files."""
+    try:
+        return list(_walk(Path(folder), recursive, {os.path.realpath(path) for path in excluding}))
+    except OSError as error:
+        raise InputError(f"cannot list {error.filename}: {error.strerror}") from error
+
+
+def _walk(folder: Path, recursive: bool, barred: set[str]) -> Iterator[Path]:
+    barred = barred | {os.path.realpath(folder)}  # a link back to an ancestor would never end
+    with os.scandir(folder) as scan:
+        entries = sorted(scan, key=lambda entry: entry.name)
+    for entry in entries:
+        if entry.name.startswith(".") or entry.name.lower() in _SYSTEM_FOLDERS:
+            continue
+        path = folder / entry.name
+        if not entry.is_dir():
+            if path.suffix.lower() in _EXTENSIONS:
+                yield path
+        elif recursive and os.path.realpath(path) not in barred:
+            yield from _walk(path, recursive, barred)

@@ -1,0 +1,109 @@
+"""Any source to a picture or a matte."""
+
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from mattekit.errors import InputError
+from mattekit.io.arrays import from_array, from_pil
+from mattekit.io.decoding import decode
+from mattekit.io.samples import Samples, to_floats
+from mattekit.types import Alpha, Colours
+
+Source: TypeAlias = Any
+"""A path, a file's bytes, a PIL image, an array or a `Picture`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """An upright picture, and what its cut-out should keep.
+
+    Attributes:
+        colours: in the picture's own colour space.
+        alpha: its own transparency, or `None` if it is opaque.
+        depth: 8, 16, or 32 for floats.
+        profile: the ICC profile.
+        resolution: pixels per inch, across and down.
+        linear: whether the colours are known to be linear light, as in EXR.
+        name: what messages call it.
+    """
+
+    colours: Colours
+    alpha: Alpha | None = None
+    depth: int = 8
+    profile: bytes | None = None
+    resolution: tuple[float, float] | None = None
+    linear: bool = False
+    name: str = "the picture"
+
+
+def name_of(source: Source, otherwise: str) -> str:
+    """What messages call a source: its path, if it has one."""
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else otherwise
+
+
+def read_samples(source: Source, name: str = "the picture") -> Samples:
+    """A source's finite pixels in their own type: lighter than a `Picture` for 8-bit and grey files."""
+    name, pil = name_of(source, name), sys.modules.get("PIL.Image")
+    if isinstance(source, str | os.PathLike):
+        samples = decode(_contents(Path(source), name), name)
+    elif isinstance(source, bytes | bytearray | memoryview):
+        samples = decode(bytes(source), name)
+    elif pil and isinstance(source, pil.Image):
+        samples = from_pil(source, name)
+    else:
+        samples = from_array(source, name)
+    pixels = samples.pixels
+    if pixels.dtype.kind == "f" and not all(abs(float(end)) < 3e38 for end in (pixels.min(), pixels.max())):
+        raise InputError(f"{name} holds NaN or infinite values: replace them with numbers")
+    return samples
+
+
+def _contents(path: Path, name: str) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {name}: {error.strerror}") from error
+
+
+def read_picture(source: Source, name: str = "the picture") -> Picture:
+    """`name` is what messages call a source that is not a path."""
+    if isinstance(source, Picture):
+        return source
+    samples = read_samples(source, name)
+    return Picture(
+        colours=to_floats(_colour_channels(samples), channels=3),
+        alpha=_transparency(samples),
+        depth=samples.depth,
+        profile=samples.profile,
+        resolution=samples.resolution,
+        linear=samples.linear,
+        name=name_of(source, name),
+    )
+
+
+def read_matte(source: Source, name: str = "the matte") -> Alpha:
+    """A cut-out's alpha channel, or an opaque picture's grey level."""
+    samples = read_samples(source, name)
+    matte = _transparency(samples)
+    if matte is None:
+        channels = _colour_channels(samples)
+        matte = to_floats(channels[..., 0])
+        if not all(np.array_equal(channels[..., 0], channels[..., c]) for c in range(1, channels.shape[2])):
+            matte = to_floats(channels).mean(axis=2)
+    return np.minimum(matte, 1, out=matte)
+
+
+def _colour_channels(samples: Samples) -> Any:
+    return samples.pixels[..., : 1 if samples.pixels.shape[2] < 3 else 3]
+
+
+def _transparency(samples: Samples) -> Alpha | None:
+    if samples.pixels.shape[2] in (1, 3):
+        return None
+    alpha = to_floats(samples.pixels[..., -1])
+    return np.minimum(alpha, 1, out=alpha) if alpha.min() < 1 else None

@@ -1,0 +1,41 @@
+"""What reading, writing and colour conversion share of libvips, which is loaded on first use."""
+
+import functools
+from typing import Any, Final
+
+from numpy.typing import NDArray
+
+MILLIMETRES_PER_INCH: Final = 25.4
+
+
+@functools.cache
+def libvips() -> Any:
+    import pyvips
+
+    pyvips.cache_set_max(0)  # no picture is read twice, so the cache would only hold memory
+    return pyvips
+
+
+def to_image(pixels: NDArray[Any], profile: bytes | None = None) -> Any:
+    """A libvips view of a contiguous H×W×C array of uint8, uint16 or float32."""
+    height, width, bands = pixels.shape
+    number, grey, colour = {
+        1: ("uchar", "b-w", "srgb"),
+        2: ("ushort", "grey16", "rgb16"),
+        4: ("float", "b-w", "scrgb"),
+    }[pixels.itemsize]
+    image = libvips().Image.new_from_memory(pixels.data, width, height, bands, number)
+    return with_profile(image.copy(interpretation=grey if bands < 3 else colour), profile)
+
+
+def with_profile(image: Any, profile: bytes | None) -> Any:
+    if profile:
+        image = image.copy()
+        image.set_type(libvips().GValue.blob_type, "icc-profile-data", profile)
+    return image
+
+
+def first_line(error: Exception) -> str:
+    """A library's account of a failure, cut to one line."""
+    text = getattr(error, "detail", "") or str(error)
+    return text.strip().partition("\n")[0].rstrip(".") or type(error).__name__
