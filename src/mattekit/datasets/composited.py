@@ -1,4 +1,4 @@
-"""The layouts that ship foregrounds and a list of backgrounds, each foreground taking the next equal share."""
+"""The layouts that ship foregrounds and a list of backgrounds, which the foregrounds share in order."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -16,12 +16,14 @@ from mattekit.datasets.folders import (
 )
 from mattekit.errors import InputError
 
+_PUBLISHED_SHARE = 20
+
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
     """Where a set keeps its test half, and what is in that folder.
 
-    `composite_name` takes a foreground's stem, the background's place in its share, and its place in the list.
+    `composite_name` takes a foreground's stem, and the background's place in its share and in the list.
     """
 
     name: str
@@ -85,7 +87,7 @@ def _read(layout: Layout, half: Path, root: Path, backgrounds: Path | None) -> D
     objects = paired(half / layout.foregrounds, half / layout.alphas)
     listed = read_names(half / layout.background_list)
     if layout.numbered_in_order and not (half / layout.foreground_list).exists():
-        stems = [f"test_{number}" for number in range(max(len(objects), len(listed) // 20))]
+        stems = [f"test_{number}" for number in range(max(len(objects), len(listed) // _PUBLISHED_SHARE))]
     else:
         stems = [Path(name).stem for name in read_names(half / layout.foreground_list)]
     refuse_missing(half / layout.foregrounds, (stem for stem in stems if stem not in objects))
@@ -107,7 +109,12 @@ def _read(layout: Layout, half: Path, root: Path, backgrounds: Path | None) -> D
         Example(name=name, foreground=foreground, alpha=alpha, trimap=trimap, background=background)
         for name, (foreground, alpha), trimap, background in rows
     ]
-    return Dataset(layout.name, examples, layout.region)
+    return Dataset(
+        layout.name,
+        examples,
+        layout.region,
+        lists=(half / layout.foreground_list, half / layout.background_list),
+    )
 
 
 def _trimaps(layout: Layout, folder: Path, owners: list[str], names: list[str]) -> Sequence[Path | None]:

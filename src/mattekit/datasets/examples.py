@@ -79,6 +79,12 @@ class Dataset(Sequence[Example]):
     examples: list[Example]
     region: Region = "unknown"
     trimap_set: str | None = None
+    lists: tuple[Path, ...] = ()
+
+    @property
+    def files(self) -> set[Path]:
+        """Every file that is read, so that no output replaces one."""
+        return {*self.lists, *(path for example in self.examples for path in example.files)}
 
     def __len__(self) -> int:
         return len(self.examples)

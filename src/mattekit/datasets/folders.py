@@ -26,7 +26,7 @@ def natural_order(name: str) -> list[str | int]:
 def by_stem(folder: Path) -> dict[str, Path]:
     """A folder's pictures by their names without the suffix."""
     found: dict[str, Path] = {}
-    for path in io.list_pictures(existing_folder(folder)):
+    for path in io.list_pictures(existing_folder(folder), recursive=False):
         if found.setdefault(path.stem, path) != path:
             raise InputError(f"{found[path.stem]} and {path.name} share a stem: remove one")
     return found

@@ -61,7 +61,7 @@ def _folders(root: Path) -> list[tuple[Path, Path]]:
         return [(root / "foreground", root / "alpha")]
     if (root / "image").is_dir():
         logging.getLogger("mattekit").warning(
-            "%s has no foreground/ folder, so its pictures stand in: their soft edges carry the old background",
+            "%s has no foreground/ folder, so its pictures stand in, with the old background in soft edges",
             root,
         )
         return [(root / "image", root / "alpha")]

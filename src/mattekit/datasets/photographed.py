@@ -36,7 +36,8 @@ def aim_500(root: Path) -> Dataset | None:
         types = [_AIM_TYPES[entries[example.name]["type"]] for example in examples]
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise InputError(f"{index} must give every picture's type (SO, STM or NS): {error!r}") from error
-    return Dataset("AIM-500", [replace(e, transparency=t) for e, t in zip(examples, types, strict=True)])
+    typed = [replace(example, transparency=kind) for example, kind in zip(examples, types, strict=True)]
+    return Dataset("AIM-500", typed, lists=(index,))
 
 
 def plain(root: Path) -> Dataset | None:

@@ -1,6 +1,5 @@
 """A matte beside the truth, as published evaluations see them: in 8 bits, over a region."""
 
-import os
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -8,6 +7,8 @@ from numpy.typing import NDArray
 
 from mattekit import io
 from mattekit.errors import InputError
+from mattekit.io.picture import name_of
+from mattekit.io.samples import to_depth
 from mattekit.types import Mask
 
 Levels: TypeAlias = NDArray[np.uint8]
@@ -26,12 +27,12 @@ class Comparison(NamedTuple):
 
 
 def compare(alpha: Any, truth: Any, trimap: Any) -> Comparison:
-    expected = _levels(truth)
-    found = _levels(alpha)
-    _check_size(found, _describe(alpha, "the matte"), expected)
+    expected = _levels(truth, "the true matte")
+    found = _levels(alpha, "the matte")
+    _check_size(found, name_of(alpha, "the matte"), expected)
     if trimap is None:
         return Comparison(found, expected, np.ones(expected.shape, np.bool_))
-    labels, name = _levels(trimap), _describe(trimap, "the trimap")
+    labels, name = _levels(trimap, "the trimap"), name_of(trimap, "the trimap")
     _check_size(labels, name, expected)
     region = (labels != 0) & (labels != 255)
     greys = labels[region]
@@ -45,13 +46,8 @@ def compare(alpha: Any, truth: Any, trimap: Any) -> Comparison:
     return Comparison(found, expected, region)
 
 
-def _levels(source: Any) -> Levels:
-    scaled = io.read_matte(source) * np.float32(255)
-    return np.rint(scaled, out=scaled).astype(np.uint8, order="C")
-
-
-def _describe(source: Any, role: str) -> str:
-    return f"{role} {source}" if isinstance(source, str | os.PathLike) else role
+def _levels(source: Any, name: str) -> Levels:
+    return to_depth(io.read_matte(source, name), 8)
 
 
 def _check_size(levels: Levels, name: str, truth: Levels) -> None:
