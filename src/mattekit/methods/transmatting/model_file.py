@@ -1,0 +1,136 @@
+"""The exported model: an ONNX graph with mattekit's metadata, and the session that runs it without torch.
+
+The graph takes `image` N×3×H×W in 0..1, `trimap` N×1×H×W of 0, 0.5 and 1, `hints` N×K×H×W if the metadata
+says so, `context` N×C and `context_weight` N×1. It gives `alpha` N×1×H×W and `own_context` N×C.
+"""
+
+import dataclasses
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Final
+
+import numpy as np
+
+from mattekit.errors import InputError, OptionError, UnavailableError
+from mattekit.methods.transmatting.hints import HINTS_VERSION
+from mattekit.types import Floats
+
+FORMAT_VERSION: Final = 1
+METADATA_KEY: Final = "mattekit"
+SHIPPED_MODEL: Final = Path(__file__).with_name("compact.onnx")
+
+_PROVIDERS: Final = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+_FATAL_ONLY: Final = 4  # onnxruntime would print each error as well as raise it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metadata:
+    """What a runner must know about a graph.
+
+    Attributes:
+        hints_version: the version of the hints that it takes, or `None` if it takes none.
+        size_multiple: it runs at any size, but pads to a multiple of this inside.
+        tile_alignment: tiles that start at multiples of this see the same windows as the whole picture.
+        context_size: C, the length of the pooled vector.
+        network: the `NetworkConfig`, from which training can rebuild it.
+    """
+
+    format_version: int = FORMAT_VERSION
+    hints_version: int | None
+    size_multiple: int
+    tile_alignment: int
+    context_size: int
+    network: dict[str, Any]
+
+    @property
+    def takes_hints(self) -> bool:
+        return self.hints_version is not None
+
+    def to_json(self) -> str:
+        return json.dumps(dataclasses.asdict(self))
+
+
+@dataclass(frozen=True)
+class Model:
+    """A checked onnxruntime session. Several threads may run it at once."""
+
+    session: Any
+    metadata: Metadata
+
+    def run(
+        self,
+        image: Floats,
+        trimap: Floats,
+        hints: Floats | None = None,
+        context: Floats | None = None,
+        context_weight: float = 1.0,
+    ) -> tuple[Floats, Floats]:
+        """Alpha and the pictures' own context. Without a `context`, each picture uses its own."""
+        shape = (len(image), self.metadata.context_size)
+        if context is None:
+            context, context_weight = np.zeros(shape, np.float32), 0.0
+        inputs = {
+            "image": image,
+            "trimap": trimap,
+            "context": np.ascontiguousarray(np.broadcast_to(context, shape), np.float32),
+            "context_weight": np.full((len(image), 1), context_weight, np.float32),
+        }
+        if hints is not None:
+            inputs["hints"] = hints
+        alpha, own_context = self.session.run(["alpha", "own_context"], inputs)
+        return alpha, own_context
+
+
+def open_model(path: str | os.PathLike[str], device: str = "cpu", threads: int = 1) -> Model:
+    """Load a file written by `mattekit export`. Each run uses `threads` threads."""
+    import onnxruntime
+
+    if device not in _PROVIDERS:
+        raise OptionError(f"there is no device {device!r}: choose {' or '.join(_PROVIDERS)}")
+    provider = _PROVIDERS[device]
+    if provider not in onnxruntime.get_available_providers():
+        raise UnavailableError(
+            "this onnxruntime cannot use CUDA: run pip uninstall onnxruntime && pip install onnxruntime-gpu"
+        )
+    try:
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read the weights {path}: {error.strerror}") from error
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = _FATAL_ONLY
+    options.enable_mem_pattern = False  # it would allocate everything afresh on the second run of each size
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # leave idle cores to PAMM
+    try:
+        session = onnxruntime.InferenceSession(content, options, [provider], enable_fallback=False)
+    except Exception as error:  # onnxruntime's errors share no base class
+        if device == "cuda":
+            open_model(path)  # if the file is at fault, this says so
+            raise UnavailableError(f"CUDA did not start: {' '.join(str(error).split())}") from error
+        raise InputError(f"{path} is damaged or not an ONNX model: write one with mattekit export") from error
+    if provider not in session.get_providers():
+        raise UnavailableError("CUDA did not start: check the GPU's driver and onnxruntime-gpu's libraries")
+    return Model(session, _checked_metadata(session.get_modelmeta().custom_metadata_map, path))
+
+
+def _checked_metadata(properties: Mapping[str, str], path: str | os.PathLike[str]) -> Metadata:
+    if METADATA_KEY not in properties:
+        raise InputError(f"{path} is an ONNX model, but not mattekit's: write one with mattekit export")
+    try:
+        fields = json.loads(properties[METADATA_KEY])
+        newer = fields["format_version"] > FORMAT_VERSION
+        metadata = None if newer else Metadata(**fields)
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} has damaged metadata: export it again") from error
+    if metadata is None:
+        raise InputError(f"{path} was exported by a newer mattekit: upgrade mattekit to use it")
+    if metadata.hints_version not in (None, HINTS_VERSION):
+        raise InputError(
+            f"{path} was trained on hints of version {metadata.hints_version}, and this mattekit makes "
+            f"version {HINTS_VERSION}: use the mattekit that trained it, or train it again"
+        )
+    return metadata
