@@ -2,19 +2,22 @@
 
 The sixteen are either the same quantity in sixteen windows or a 4×4 tile in row order. LLVM maps them onto
 whatever vector registers the processor has. Arithmetic, `abs` and comparisons work between lanes and with
-plain numbers; the rest is below. None of it can be called from Python, and no index is checked.
+plain numbers; the rest is below. Only `aligned_zeros` can be called from Python, and no index is checked.
 
 numba does not notice edits to this file: delete the cached kernels (`__pycache__`) after one.
 """
 
+import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any, Final, TypeAlias
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import DTypeLike, NDArray
 
 LANES: Final = 16
 TILE: Final = 4
@@ -25,6 +28,14 @@ Lanes: TypeAlias = Any
 _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
 _FLAGS = ir.VectorType(ir.IntType(1), LANES)
 _INDEX = ir.IntType(32)
+
+
+def aligned_zeros(*shape: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    """`np.zeros`, starting on a cache line: a vector that straddles two lines costs two accesses."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + 64, np.uint8)
+    start = -memory.ctypes.data % 64
+    return memory[start : start + size].view(dtype).reshape(shape)
 
 
 class _LanesType(types.Type):
@@ -164,6 +175,27 @@ def total(typing: Any, value: Any) -> Any:
 
 
 @intrinsic
+def four_totals(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """The totals of four values, as every row of a tile. Much cheaper than four calls of `total`."""
+
+    def merge(builder: Any, first: Any, second: Any, bit: int) -> Any:
+        """Add the lanes that differ in `bit`, keeping `first`'s sums where it is clear."""
+        low, high = ([(lane & ~bit | side) + 8 * bool(lane & bit) for lane in range(8)] for side in (0, bit))
+        return builder.fadd(_shuffle(builder, first, low, second), _shuffle(builder, first, high, second))
+
+    def emit(builder: Any, *values: Any) -> Any:
+        a, b, c, d = (
+            builder.fadd(_shuffle(builder, v, range(8)), _shuffle(builder, v, range(8, 16))) for v in values
+        )
+        sums = merge(builder, merge(builder, a, b, 1), merge(builder, c, d, 1), 2)
+        return builder.fadd(
+            *(_shuffle(builder, sums, [*range(half, half + TILE)] * TILE) for half in (0, TILE))
+        )
+
+    return _lanes(a, b, c, d), _lanewise(emit)
+
+
+@intrinsic
 def row_totals(typing: Any, tile: Any) -> Any:
     """Each entry of a tile replaced by the sum of its row."""
     return _lanes(tile), _lanewise(lambda builder, value: _fold(builder, value, (2, 1)))
@@ -264,3 +296,21 @@ def load_row(typing: Any, array: Any, *index: Any) -> Any:
 def store_row(typing: Any, array: Any, value: Any, *index: Any) -> Any:
     """Write a tile's first row to four consecutive elements."""
     return _access(array, index, lambda memory, tile: memory.write(tile, TILE), value)
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, *index: Any) -> Any:
+    """Ask for the cache line at an index. It may lie outside the array."""
+
+    def emit(memory: _Memory) -> Any:
+        memory.builder.call(
+            cgutils.get_or_insert_function(
+                memory.builder.module,
+                ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX]),
+                "llvm.prefetch.p0",
+            ),
+            [memory.builder.bitcast(memory.start, cgutils.voidptr_t), _INDEX(0), _INDEX(3), _INDEX(1)],
+        )
+        return ir.VectorType(memory.element, LANES)(None)
+
+    return _access(array, index, emit)

@@ -10,9 +10,8 @@ from mattekit.solvers.multigrid import Multigrid
 from mattekit.solvers.stencil import System
 from mattekit.types import Doubles, Floats, Indices
 
-TOLERANCE = 0.1 / 255
+TOLERANCE = 0.5 / 255
 _MOST_ITERATIONS = 2000
-_WINDOW = 4
 
 
 class Result(NamedTuple):
@@ -52,16 +51,11 @@ def solve(
 
 
 def _remaining_error(moves: list[float]) -> float:
-    """The sum of all steps still to come, if they keep shrinking as the last ones did.
+    """How far alpha moved in the last quarter of the steps. On photographs the true error is about a quarter of it.
 
     A small residual would mislead here: the slowest modes have eigenvalues near epsilon.
     """
-    span = max(_WINDOW, len(moves) // 5)
-    if len(moves) < 2 * span:
-        return np.inf
-    recent, earlier = sum(moves[-span:]), sum(moves[-2 * span : -span])
-    ratio = min(recent / earlier, 0.95)
-    return recent * ratio / (1 - ratio)
+    return sum(moves[-max(2, len(moves) // 4) :]) if len(moves) > 3 else np.inf
 
 
 @kernel

@@ -10,15 +10,26 @@ from typing import Final
 import numpy as np
 
 from mattekit.compiler import kernel, subroutine
-from mattekit.lanes import LANES, Lanes, column_totals, load, load_row, row_totals, splat, store, store_row
+from mattekit.lanes import (
+    LANES,
+    Lanes,
+    aligned_zeros,
+    column_totals,
+    load,
+    load_row,
+    row_totals,
+    splat,
+    store,
+    store_row,
+)
 from mattekit.solvers.stencil import Bands, number_cells
 from mattekit.types import Doubles, Indices
 
 CHANNELS: Final = 4
 _COARSEST = 16  # nodes
-_COARSEST_SWEEPS = 4
-GAMMA=1
-SWEEPS=1
+# Sweeps on the first level, the second, and the rest. Small levels are cheap and hold the slowest modes.
+_SWEEPS = (1, 3, 6)
+
 
 @dataclass
 class Level:
@@ -55,10 +66,10 @@ class Level:
             nodes=nodes,
             numbers=numbers,
             radius=radius,
-            blocks=np.zeros((len(nodes), side, side, LANES)),
-            inverses=np.empty((len(nodes), LANES)),
-            rhs=np.zeros(shape),
-            solution=np.zeros(shape),
+            blocks=aligned_zeros(len(nodes), side, side, LANES),
+            inverses=aligned_zeros(len(nodes), LANES),
+            rhs=aligned_zeros(*shape),
+            solution=aligned_zeros(*shape),
             bands=Bands(nodes[:, 0], reach=radius + 2, cost=0.25),
         )
 
@@ -70,17 +81,18 @@ class Level:
             self.bands.alternate(_coarsen, self.nodes, self.blocks, self.coarser.numbers, self.coarser.blocks)
             self.coarser.prepare()
 
-    def cycle(self) -> None:
+    def cycle(self, depth: int = 0) -> None:
         """Approximate the solution for `rhs`, and leave `rhs` zero."""
         coarser = self.coarser
         self.bands.run(_clear, self.nodes, self.radius, self.solution)
-        sweeps = SWEEPS if coarser else _COARSEST_SWEEPS
+        sweeps = _SWEEPS[min(depth, len(_SWEEPS) - 1)]
         smoother = self.nodes, self.blocks, self.inverses, self.rhs, self.solution, sweeps
         self.bands.alternate(lambda start, stop: _smooth(*smoother, start, stop, 1))
         if coarser:
-          for _ in range(GAMMA):
-            self.bands.alternate(_restrict, self.nodes, self.blocks, self.rhs, self.solution, coarser.radius, coarser.rhs)
-            coarser.cycle()
+            self.bands.alternate(
+                _restrict, self.nodes, self.blocks, self.rhs, self.solution, coarser.radius, coarser.rhs
+            )
+            coarser.cycle(depth + 1)
             self.bands.run(_prolong, self.nodes, coarser.radius, coarser.solution, self.radius, self.solution)
         self.bands.alternate(lambda start, stop: _smooth(*smoother, stop - 1, start - 1, -1), backward=True)
         self.bands.run(_clear, self.nodes, self.radius, self.rhs)
@@ -109,7 +121,9 @@ def _invert_diagonal(blocks: Doubles, inverses: Doubles, start: int, stop: int) 
 
 
 @kernel
-def _coarsen(nodes: Indices, blocks: Doubles, numbers: Indices, coarse: Doubles, start: int, stop: int) -> None:
+def _coarsen(
+    nodes: Indices, blocks: Doubles, numbers: Indices, coarse: Doubles, start: int, stop: int
+) -> None:
     """Add PᵀAP to `coarse`. An even coordinate has one parent, and an odd one has two of half weight."""
     radius, reach = blocks.shape[1] // 2, coarse.shape[1] // 2
     for node in range(start, stop):
@@ -127,7 +141,9 @@ def _coarsen(nodes: Indices, blocks: Doubles, numbers: Indices, coarse: Doubles,
 
 
 @subroutine
-def _residual(blocks: Doubles, node: int, rhs: Doubles, solution: Doubles, y: int, x: int, identity: Lanes) -> Lanes:
+def _residual(
+    blocks: Doubles, node: int, rhs: Doubles, solution: Doubles, y: int, x: int, identity: Lanes
+) -> Lanes:
     """A node's residual as a column: lane (i, j) holds its i-th entry."""
     radius = blocks.shape[1] // 2
     terms = load_row(rhs, y + radius, x + radius) * identity
@@ -156,13 +172,22 @@ def _smooth(
     for _ in range(sweeps):
         for node in range(start, stop, step):
             y, x = nodes[node, 0], nodes[node, 1]
-            change = column_totals(load(inverses, node) * _residual(blocks, node, rhs, solution, y, x, identity))
+            change = column_totals(
+                load(inverses, node) * _residual(blocks, node, rhs, solution, y, x, identity)
+            )
             store_row(solution, load_row(solution, y + radius, x + radius) + change, y + radius, x + radius)
 
 
 @kernel
 def _restrict(
-    nodes: Indices, blocks: Doubles, rhs: Doubles, solution: Doubles, margin: int, coarse: Doubles, start: int, stop: int
+    nodes: Indices,
+    blocks: Doubles,
+    rhs: Doubles,
+    solution: Doubles,
+    margin: int,
+    coarse: Doubles,
+    start: int,
+    stop: int,
 ) -> None:
     identity = load(_IDENTITY, 0)
     for node in range(start, stop):
@@ -174,12 +199,16 @@ def _restrict(
 
 
 @kernel
-def _prolong(nodes: Indices, margin: int, coarse: Doubles, radius: int, solution: Doubles, start: int, stop: int) -> None:
+def _prolong(
+    nodes: Indices, margin: int, coarse: Doubles, radius: int, solution: Doubles, start: int, stop: int
+) -> None:
     for node in range(start, stop):
         y, x = nodes[node, 0], nodes[node, 1]
         value = load_row(solution, y + radius, x + radius)
         for corner in range(4):
-            value += 0.25 * load_row(coarse, margin + ((y + corner // 2) >> 1), margin + ((x + corner % 2) >> 1))
+            value += 0.25 * load_row(
+                coarse, margin + ((y + corner // 2) >> 1), margin + ((x + corner % 2) >> 1)
+            )
         store_row(solution, value, y + radius, x + radius)
 
 

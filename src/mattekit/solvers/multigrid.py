@@ -9,8 +9,23 @@ import math
 
 import numpy as np
 
-from mattekit.compiler import kernel
-from mattekit.lanes import LANES, TILE, load, load_tile, splat, store, store_tile, total
+from mattekit.compiler import kernel, subroutine
+from mattekit.lanes import (
+    LANES,
+    TILE,
+    Lanes,
+    aligned_zeros,
+    four_totals,
+    load,
+    load_row,
+    load_tile,
+    prefetch,
+    splat,
+    store,
+    store_row,
+    store_tile,
+    total,
+)
 from mattekit.solvers.coarse import CHANNELS, Level
 from mattekit.solvers.stencil import System, apply_stencil
 from mattekit.types import Colours, Doubles, Floats, Indices
@@ -26,10 +41,10 @@ class Multigrid:
     def __init__(self, system: System, colours: Colours) -> None:
         self._system = system
         tiles, radius = system.tiles, system.radius
-        self._stencil = np.empty(system.stencil.shape, np.float32)
-        self._inverses = np.empty((len(tiles), LANES, LANES), np.float32)
-        self._basis = np.empty((len(tiles), CHANNELS, LANES), np.float32)
-        down, across = _hats(radius)
+        self._stencil = aligned_zeros(*system.stencil.shape, dtype=np.float32)
+        self._inverses = aligned_zeros(len(tiles), LANES, LANES, dtype=np.float32)
+        self._basis = aligned_zeros(len(tiles), CHANNELS, LANES, dtype=np.float32)
+        down, across, spans = _hats(radius)
         first = len(down) // 2 - 1
         self._corners = np.stack(
             [down[first + i, radius] * across[first + j, radius] for i, j in np.ndindex(2, 2)]
@@ -39,12 +54,12 @@ class Multigrid:
 
         def prepare(start: int, stop: int) -> None:
             self._stencil[start:stop] = system.stencil[start:stop]
-            _tile_blocks(system.stencil, self._inverses, start, stop, np.empty((LANES, LANES)))
+            _tile_blocks(system.stencil, self._inverses, start, stop, aligned_zeros(LANES, LANES))
             halo = np.ones((CHANNELS, TILE + 2 * radius, TILE + 2 * radius), np.float32)
-            partial = np.empty((2 * radius + 1, len(down), LANES))
-            images = np.empty((len(down), len(down), CHANNELS, LANES))
+            partial = aligned_zeros(2 * radius + 1, len(down), CHANNELS, LANES)
+            images = aligned_zeros(len(down), len(down), CHANNELS, LANES)
             _project(
-                tiles, system.stencil, system.unknown, colours, down, across, self._corners, halo, partial, images,
+                tiles, system.stencil, system.unknown, colours, down, across, spans, self._corners, halo, partial, images,
                 self._basis, self._level.numbers, self._level.blocks, start, stop,
             )  # fmt: skip
 
@@ -66,13 +81,19 @@ class Multigrid:
 
 
 @functools.cache
-def _hats(radius: int) -> tuple[Doubles, Doubles]:
-    """Vertical and horizontal hats of the nodes near a tile, at each stencil offset: nodes × side × LANES."""
+def _hats(radius: int) -> tuple[Doubles, Doubles, Indices]:
+    """Vertical and horizontal hats of the nodes near a tile, at each stencil offset: nodes × side × LANES.
+
+    Also each node's range of offsets at which its hat is not all zero.
+    """
     extra = math.ceil((radius - 1) / TILE)
     nodes = np.arange(-extra, 2 + extra)[:, None, None]
     cell, position = np.divmod(np.arange(-radius, radius + 1)[:, None] + np.arange(TILE), TILE)
     weights = (nodes == cell) * _HAT[position] + (nodes == cell + 1) * (1 - _HAT[position])
-    return np.repeat(weights, TILE, axis=2), np.tile(weights, TILE)
+    down, across = aligned_zeros(2, *weights.shape[:2], LANES)
+    down[...], across[...] = np.repeat(weights, TILE, axis=2), np.tile(weights, TILE)
+    offsets = [np.flatnonzero(hat.any(axis=1)) for hat in weights]
+    return down, across, np.array([(used[0], used[-1] + 1) for used in offsets], np.int32)
 
 
 @kernel
@@ -104,7 +125,7 @@ def _tile_blocks(stencil: Doubles, inverses: Floats, start: int, stop: int, bloc
 @kernel
 def _project(
     tiles: Indices, stencil: Doubles, unknown: Floats, colours: Colours, down: Doubles, across: Doubles,
-    corners: Doubles, halo: Floats, partial: Doubles, images: Doubles, basis: Floats, numbers: Indices,
+    spans: Indices, corners: Doubles, halo: Floats, partial: Doubles, images: Doubles, basis: Floats, numbers: Indices,
     blocks: Doubles, start: int, stop: int,
 ) -> None:  # fmt: skip
     """Add each tile's share of the coarse operator PᵀAP to `blocks`, and record its colours in `basis`."""
@@ -122,36 +143,52 @@ def _project(
                 for channel in range(3):
                     halo[channel, i, j] = colours[np.uint64(y), np.uint64(x), channel]
 
-        # A times each nearby basis function, on this tile. Hats are separable: sum across, then down.
         for channel in range(CHANNELS):
             store(basis, load_tile(halo, channel, radius, radius) * load(unknown, tile), tile, channel)
-            for dy in range(side):
-                for j in range(nodes):
-                    store(partial, 0.0, dy, j)
-                for dx in range(side):
-                    term = load(stencil, tile, dy, dx) * load_tile(halo, channel, dy, dx)
-                    for j in range(nodes):
-                        store(partial, load(partial, dy, j) + term * load(across, j, dx), dy, j)
-            for i in range(nodes):
-                for j in range(nodes):
-                    image = splat(0.0)
-                    for dy in range(side):
-                        image += load(partial, dy, j) * load(down, i, dy)
-                    store(images, image, i, j, channel)
+
+        # A times each nearby node's basis functions, on this tile. Hats are separable: sum across, then down.
+        for dy in range(side):
+            for j in range(nodes):
+                red = green = blue = plain = splat(0.0)
+                for dx in range(spans[j, 0], spans[j, 1]):
+                    term = load(stencil, tile, dy, dx) * load(across, j, dx)
+                    red += term * load_tile(halo, 0, dy, dx)
+                    green += term * load_tile(halo, 1, dy, dx)
+                    blue += term * load_tile(halo, 2, dy, dx)
+                    plain += term
+                _store_four(partial, dy, j, red, green, blue, plain)
+        for i in range(nodes):
+            for j in range(nodes):
+                red = green = blue = plain = splat(0.0)
+                for dy in range(spans[i, 0], spans[i, 1]):
+                    hat = load(down, i, dy)
+                    red += hat * load(partial, dy, j, 0)
+                    green += hat * load(partial, dy, j, 1)
+                    blue += hat * load(partial, dy, j, 2)
+                    plain += hat * load(partial, dy, j, 3)
+                _store_four(images, i, j, red, green, blue, plain)
 
         for corner in range(4):
-            node = np.uint64(numbers[row + corner // 2, column + corner % 2])
+            node = numbers[row + corner // 2, column + corner % 2]
             for dy in range(2 * reach + 1):
                 for dx in range(2 * reach + 1):
                     i, j = first + corner // 2 + dy - reach, first + corner % 2 + dx - reach
-                    if not (0 <= i < nodes and 0 <= j < nodes):
-                        continue
-                    for own in range(CHANNELS):
-                        test = load(corners, corner) * load(basis, tile, own)
-                        for other in range(CHANNELS):
-                            blocks[node, dy, dx, own * CHANNELS + other] += total(
-                                test * load(images, i, j, other)
-                            )
+                    if 0 <= i < nodes and 0 <= j < nodes:
+                        red, green = load(images, i, j, 0), load(images, i, j, 1)
+                        blue, plain = load(images, i, j, 2), load(images, i, j, 3)
+                        for channel in range(CHANNELS):
+                            test = load(corners, corner) * load(basis, tile, channel)
+                            sums = four_totals(test * red, test * green, test * blue, test * plain)
+                            at = channel * CHANNELS
+                            store_row(blocks, load_row(blocks, node, dy, dx, at) + sums, node, dy, dx, at)
+
+
+@subroutine
+def _store_four(array: Doubles, i: int, j: int, red: Lanes, green: Lanes, blue: Lanes, plain: Lanes) -> None:
+    store(array, red, i, j, 0)
+    store(array, green, i, j, 1)
+    store(array, blue, i, j, 2)
+    store(array, plain, i, j, 3)
 
 
 @kernel
@@ -164,9 +201,13 @@ def _smooth(
     alignment = splat(0.0)
     for tile in range(start, stop, step):
         top, left = TILE * tiles[tile, 0], TILE * tiles[tile, 1]
+        for line in range(stencil.shape[1] ** 2):  # processors do not foresee a backward sweep
+            prefetch(stencil, tile + 2 * step, 0, line)
         store(residual, load(rhs, tile) - apply_stencil(stencil, tile, field, top, left), 0)
         even, odd = load_tile(field, top + radius, left + radius), splat(0.0)
         for i in range(0, LANES, 2):
+            prefetch(inverses, tile + 2 * step, i)
+            prefetch(inverses, tile + 2 * step, i + 1)
             even += residual[i] * load(inverses, tile, i)
             odd += residual[i + 1] * load(inverses, tile, i + 1)
         store_tile(field, even + odd, top + radius, left + radius)
@@ -182,11 +223,13 @@ def _restrict(
     for tile in range(start, stop):
         row, column = tiles[tile, 0], tiles[tile, 1]
         residual = load(rhs, tile) - apply_stencil(stencil, tile, field, TILE * row, TILE * column)
+        red, green = load(basis, tile, 0), load(basis, tile, 1)
+        blue, plain = load(basis, tile, 2), load(basis, tile, 3)
         for corner in range(4):
             y, x = np.uint64(margin + row + corner // 2), np.uint64(margin + column + corner % 2)
             share = residual * load(corners, corner)
-            for channel in range(CHANNELS):
-                coarse[y, x, channel] += total(share * load(basis, tile, channel))
+            sums = four_totals(share * red, share * green, share * blue, share * plain)
+            store_row(coarse, load_row(coarse, y, x) + sums, y, x)
 
 
 @kernel

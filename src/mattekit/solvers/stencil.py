@@ -4,6 +4,7 @@ The variable is `x = alpha − ½`, so that swapping foreground and background o
 in two forms: packed (tiles × LANES), and as a field (a padded picture), which is what a stencil reads.
 """
 
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from mattekit.compiler import kernel, subroutine
-from mattekit.lanes import LANES, TILE, Lanes, load, load_tile, splat, store, store_tile, total
+from mattekit.lanes import LANES, TILE, Lanes, aligned_zeros, load, load_tile, splat, store, store_tile, total
 from mattekit.threads import parallel_map
 from mattekit.types import FOREGROUND, UNKNOWN, Alpha, Doubles, Floats, Indices, Mask, Trimap
 
@@ -34,7 +35,7 @@ class Bands:
         for band in range(1, count):
             first_rows.append(max(int(rows[band * len(rows) // count]), first_rows[-1] + reach))
         edges = [*np.searchsorted(rows, first_rows).tolist(), len(rows)]
-        self.ranges = list(zip(edges, edges[1:], strict=False))
+        self.ranges = list(itertools.pairwise(edges))
 
     def run(self, function: Callable[..., float | None], *arguments: Any) -> float:
         """Sum `function(*arguments, start, stop)` over bands that do not touch each other's data."""
@@ -44,12 +45,15 @@ class Bands:
         self, function: Callable[..., float | None], *arguments: Any, backward: bool = False
     ) -> float:
         """The same for bands that do: even bands and then odd ones, or the reverse."""
-        return sum(
-            self._run(self.ranges[parity::2], function, arguments) for parity in (backward, not backward)
-        )
+        if len(self.ranges) == 1:
+            return self.run(function, *arguments)
+        halves = self.ranges[backward::2], self.ranges[not backward :: 2]
+        return sum(self._run(half, function, arguments) for half in halves)
 
     @staticmethod
     def _run(ranges: list[tuple[int, int]], function: Callable[..., float | None], arguments: Any) -> float:
+        if len(ranges) == 1:  # most calls, on the coarse levels
+            return function(*arguments, *ranges[0]) or 0.0
         return sum(parallel_map(lambda band: function(*arguments, *band) or 0.0, ranges))
 
 
@@ -84,8 +88,8 @@ class System:
             trimap=np.require(trimap, requirements="CW"),
             tiles=tiles,
             numbers=numbers,
-            stencil=np.zeros((len(tiles), side, side, LANES)),
-            rhs=np.zeros((len(tiles), LANES)),
+            stencil=aligned_zeros(len(tiles), side, side, LANES),
+            rhs=aligned_zeros(len(tiles), LANES),
             unknown=_pack(unknown, tiles).astype(np.float32),
             bands=Bands(tiles[:, 0], reach=math.ceil(radius / TILE) + 1),
         )

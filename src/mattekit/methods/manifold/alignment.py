@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from mattekit.compiler import kernel
+from mattekit.compiler import kernel, subroutine
 from mattekit.lanes import LANES, TILE
 from mattekit.solvers.stencil import System
 from mattekit.threads import parallel_map
@@ -31,7 +31,13 @@ def align(
             windows = np.empty((-(-len(part) // LANES), 3, window * window, LANES))
             _gather_windows(colours, part, window, windows)
             _add_blocks(
-                blocks(windows), part, window, system.trimap, system.numbers, system.stencil, system.rhs
+                blocks(windows).ravel(),
+                part,
+                window,
+                system.trimap,
+                system.numbers,
+                system.stencil.ravel(),
+                system.rhs,
             )
 
     rows = max(_BAND_ROWS, window)
@@ -79,25 +85,39 @@ def _add_blocks(
     stencil: Doubles,
     rhs: Doubles,
 ) -> None:
-    # Unsigned indices spare numba's test for negative ones, which is most of the work in these loops.
-    index = np.uint64
     for slot in range(len(corners)):
-        batch, source_lane = index(slot // LANES), index(slot % LANES)
         top, left = corners[slot, 0], corners[slot, 1]
-        for row in range(window):
-            for column in range(window):
-                y, x = index(top + row), index(left + column)
-                if trimap[y, x] != UNKNOWN:
-                    continue
-                tile = index(numbers[y // index(TILE), x // index(TILE)])
-                lane = y % index(TILE) * index(TILE) + x % index(TILE)
-                pixel = index(row * window + column)
-                for dy in range(window):
-                    for dx in range(window):
-                        entry = blocks[batch, pixel, index(dy * window + dx), source_lane]
-                        label = trimap[index(top + dy), index(left + dx)]
-                        if label == UNKNOWN:
-                            down, across = index(window - 1 + dy - row), index(window - 1 + dx - column)
-                            stencil[tile, down, across, lane] += entry
-                        else:
-                            rhs[tile, lane] -= entry * (0.5 if label == FOREGROUND else -0.5)
+        inside = window == 3
+        for dy in range(3):
+            for dx in range(3):
+                inside &= trimap[np.uint64(top + dy), np.uint64(left + dx)] == UNKNOWN
+        if inside:  # the usual case: with constants, the loops unroll and the tests vanish
+            _add_block(blocks, slot, top, left, np.intp(3), inside, trimap, numbers, stencil, rhs)
+        else:
+            _add_block(blocks, slot, top, left, window, inside, trimap, numbers, stencil, rhs)
+
+
+@subroutine
+def _add_block(
+    blocks: Doubles, slot: int, top: int, left: int, window: int, all_unknown: bool,
+    trimap: Trimap, numbers: Indices, stencil: Doubles, rhs: Doubles,
+) -> None:  # fmt: skip
+    """`blocks` and `stencil` come flat, so that the compiler sees their strides."""
+    index = np.uint64  # spares numba's test for negative indices, which would be most of the work here
+    pixels, side = window * window, 2 * window - 1
+    for row in range(window):
+        for column in range(window):
+            y, x = top + row, left + column
+            if not all_unknown and trimap[index(y), index(x)] != UNKNOWN:
+                continue
+            tile, lane = numbers[index(y // TILE), index(x // TILE)], y % TILE * TILE + x % TILE
+            source = (slot // LANES * pixels + row * window + column) * pixels * LANES + slot % LANES
+            target = ((tile * side + window - 1 - row) * side + window - 1 - column) * LANES + lane
+            for dy in range(window):
+                for dx in range(window):
+                    entry = blocks[index(source + (dy * window + dx) * LANES)]
+                    label = UNKNOWN if all_unknown else trimap[index(top + dy), index(left + dx)]
+                    if label == UNKNOWN:
+                        stencil[index(target + (dy * side + dx) * LANES)] += entry
+                    else:
+                        rhs[index(tile), index(lane)] -= entry * (0.5 if label == FOREGROUND else -0.5)

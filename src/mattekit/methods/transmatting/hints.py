@@ -30,7 +30,7 @@ REFINING_CHANNEL: Final = 12
 COLOUR_TRIPLES: Final = (0, 3)
 
 _BINS = 32
-_ROUGH_PAMM = ClosedForm(iterations=10)
+_ROUGH_PAMM = ClosedForm(iterations=7)
 
 
 def pamm_matte(colours: Colours, trimap: Trimap) -> Alpha:
