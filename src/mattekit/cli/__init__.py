@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import mattekit
-from mattekit.cli import matting
+from mattekit.cli import evaluate, matting
 from mattekit.cli.messages import one_line
 from mattekit.errors import MattingError, OptionError
 
@@ -23,6 +23,7 @@ app = typer.Typer(
 app.command()(matting.cutout)
 app.command()(matting.alpha)
 app.command()(matting.trimap)
+app.command()(evaluate.evaluate)
 
 
 def _show_version(wanted: bool) -> None:
