@@ -20,7 +20,7 @@ from mattekit.types import FOREGROUND, UNKNOWN, Alpha, Doubles, Floats, Indices,
 
 Field = NDArray[Any]
 
-_SMALLEST_SHARED = 3000  # tiles; with fewer, waking a thread costs more than it saves
+_SMALLEST_SHARED = 2500  # tiles; with fewer, waking a thread costs more than it saves
 _LARGEST_BAND = 8192
 
 
