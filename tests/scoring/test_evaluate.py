@@ -21,7 +21,7 @@ from mattekit.methods.base import Method
 
 @pytest.fixture
 def run(monkeypatch, capsys, tmp_path):
-    """Run `mattekit evaluate` in a folder with a plain set, and predictions that are worse for b than for a."""
+    """Run `mattekit evaluate` in a folder with a plain set, and predictions that are worst for b."""
     monkeypatch.chdir(tmp_path)
     miniatures.photographs(tmp_path / "set")
     save(tmp_path / "tool/a.png", matte(1))

@@ -11,8 +11,6 @@ from mattekit.foreground import estimate_foreground
 from mattekit.resampling import resize
 from mattekit.types import Alpha, Floats
 
-LONGEST_SIDE = 400
-
 _BACKDROP = np.array([0.2, 0.6, 0.4], np.float32)  # shows both dark hair and pale smoke
 _TOO_OPAQUE = np.array([0.8, 0.1, 0.1], np.float32)
 _TOO_CLEAR = np.array([0.1, 0.3, 0.9], np.float32)
@@ -27,9 +25,14 @@ class Panels(NamedTuple):
     methods: dict[str, list[bytes]]
 
 
-def draw_panels(scene: Scene, mattes: Mapping[str, Alpha]) -> Panels:
-    scale = min(LONGEST_SIDE / max(scene.alpha.shape), 1)
-    height, width = (max(round(side * scale), 1) for side in scene.alpha.shape)
+def panel_side(pictures: int) -> int:
+    """The longest side of a panel. Past a hundred pictures it shrinks, to keep the page's weight down."""
+    return round(np.clip(400 * (100 / pictures) ** 0.5, 160, 400))
+
+
+def draw_panels(scene: Scene, mattes: Mapping[str, Alpha], side: int) -> Panels:
+    scale = min(side / max(scene.alpha.shape), 1)
+    height, width = (max(round(length * scale), 1) for length in scene.alpha.shape)
     colours = resize(scene.colours, height, width)
 
     def matte_and_composite(alpha: Alpha) -> tuple[bytes, bytes]:

@@ -10,7 +10,7 @@ from mattekit.datasets import Dataset, Example
 from mattekit.datasets.examples import Region, check_size
 from mattekit.datasets.folders import find_all
 from mattekit.errors import InputError, OptionError
-from mattekit.evaluation.panels import draw_panels
+from mattekit.evaluation.panels import draw_panels, panel_side
 from mattekit.evaluation.results import Evaluation, Result, ScoredPicture
 from mattekit.evaluation.timing import timed_matte, warm_up
 from mattekit.methods import resolve
@@ -44,10 +44,11 @@ def evaluate(
     _check_request([*ours, *theirs], region)
     for method in ours.values():
         warm_up(method)
+    side = panel_side(len(dataset)) if illustrated else None
     pictures = []
     for index, example in enumerate(dataset):
         files = {name: paths[index] for name, paths in theirs.items()}
-        pictures.append(_score_picture(example, ours, files, region, illustrated))
+        pictures.append(_score_picture(example, ours, files, region, side))
         progress()
     return Evaluation(dataset, region, pictures)
 
@@ -60,9 +61,9 @@ def _check_request(names: Sequence[str], region: str) -> None:
 
 
 def _score_picture(
-    example: Example, methods: dict[str, Method], files: dict[str, Path], region: Region, illustrated: bool
+    example: Example, methods: dict[str, Method], files: dict[str, Path], region: Region, side: int | None
 ) -> ScoredPicture:
-    scene = example.load() if methods or illustrated else None
+    scene = example.load() if methods or side else None
     truth, trimap = (scene.alpha, scene.trimap) if scene else example.load_truth()
     results: dict[str, Result] = {}
     mattes: dict[str, Alpha] = {}
@@ -72,7 +73,7 @@ def _score_picture(
             results[name] = Result(
                 metrics.score(alpha, truth, trimap if region == "unknown" else None), seconds
             )
-        if illustrated:
+        if side:
             mattes[name] = alpha
 
     for name, method in methods.items():
@@ -84,7 +85,7 @@ def _score_picture(
         alpha = io.read_matte(path)
         check_size(alpha, path, truth, example.alpha)
         add(name, alpha, None)
-    return ScoredPicture(example, results, draw_panels(scene, mattes) if scene and illustrated else None)
+    return ScoredPicture(example, results, draw_panels(scene, mattes, side) if scene and side else None)
 
 
 @contextmanager
