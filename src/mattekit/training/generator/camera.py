@@ -10,7 +10,7 @@ from mattekit.compiler import kernel
 from mattekit.training.generator.stage import Field, Stage, blur
 from mattekit.types import Alpha, Colours, Floats
 
-_GAMMA = 2.2
+_TOE = 0.04  # keeps the tone curve from being infinitely steep at black, as sRGB does
 
 
 def defocus(picture: Field, radius: float) -> Field:
@@ -29,19 +29,28 @@ def _smear(picture: Field, length: float, angle: float) -> Field:
 
 def through_lens(stage: Stage) -> tuple[Colours, Alpha]:
     """Blur the layer and part it into straight colours and a matte. Premultiplied, the two blur alike."""
-    layer = blur(stage.layer, stage.spread(0.35, 0.8) * math.sqrt(stage.zoom))
+    layer = blur(stage.layer, stage.spread(0.42, 0.9) * math.sqrt(stage.zoom))
     match stage.choose({"sharp": 80, "shallow": 12, "defocus": 5, "motion": 3}):
         case "shallow":
-            share = cv2.cvtColor(np.clip(0.3 + 0.7 * stage.swell(150), 0, 1), cv2.COLOR_GRAY2RGBA)
-            share[..., 3] = share[..., 0]
+            share = cv2.merge([np.clip(0.3 + 0.7 * stage.swell(150), 0, 1)] * 4)
             layer += share * (blur(layer, stage.length(0.9, 2.6)) - layer)
         case "defocus":
             layer = defocus(layer, stage.spread(1.2, 4.5))
         case "motion":
             layer = _smear(layer, stage.spread(3, 12), stage.angle())
+    if stage.chance(0.35):
+        _wrap_light(stage, layer)
     foreground, alpha = np.empty_like(stage.background), np.empty_like(stage.ones)
     _unpremultiply(layer, foreground, alpha)
     return foreground, alpha
+
+
+def _wrap_light(stage: Stage, layer: Field) -> None:
+    """Rims and thin fibres reflect what is behind them, and so take on some of its colour."""
+    alpha = layer[..., 3].copy()
+    share = stage.uniform(0.05, 0.35) * (1 - blur(alpha, stage.length(0.8, 4)))
+    surroundings = cv2.cvtColor(blur(stage.background, stage.spread(4, 20)), cv2.COLOR_RGB2RGBA)
+    layer += cv2.merge([share] * 4) * (surroundings * cv2.merge([alpha] * 4) - layer)
 
 
 @kernel
@@ -55,15 +64,16 @@ def _unpremultiply(layer: Floats, foreground: Colours, alpha: Alpha) -> None:
                 foreground[y, x, c] = 0.0 if clear else min(max(layer[y, x, c] / opacity, 0.0), 1.0)
 
 
-def photograph(stage: Stage, foreground: Colours, alpha: Alpha) -> Colours:
-    """The composite as a camera would store it, in 8 bits."""
-    if stage.chance(0.2):
-        lights = ((colours + 1e-4) ** _GAMMA for colours in (foreground, stage.background))
-        picture = cv2.blendLinear(*lights, alpha, 1 - alpha) ** (1 / _GAMMA)
+def photograph(stage: Stage, foreground: Colours, alpha: Alpha, *, linear: bool) -> Colours:
+    """The composite in 8 bits. A lens mixes `linear` light; an editor mixes the stored values."""
+    if linear:
+        gamma = stage.uniform(1.7, 2.3)
+        near, far = ((colours + _TOE) ** gamma for colours in (foreground, stage.background))
+        picture = cv2.blendLinear(near, far, alpha, 1 - alpha) ** (1 / gamma) - _TOE
     else:
         picture = cv2.blendLinear(foreground, stage.background, alpha, 1 - alpha)
     clean = stage.chance(0.55)
-    noise = stage.spread(0.0008, 0.005) if clean else stage.spread(0.002, 0.022)
+    noise = stage.spread(0.001, 0.006) if clean else stage.spread(0.002, 0.022)
     picture = cv2.scaleAdd(_sensor_noise(stage), noise, picture)
     if not clean and stage.chance(0.4):
         amount = stage.uniform(0.2, 1)

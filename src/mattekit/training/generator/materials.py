@@ -15,7 +15,7 @@ def hsv(hue: float, saturation: float, value: float) -> Floats:
 
 def any_colour(stage: Stage) -> Floats:
     """Vivid, earthy, grey, or nearly the background's own."""
-    match stage.choose({"vivid": 30, "earthy": 30, "grey": 18, "camouflage": 22}):
+    match stage.choose({"vivid": 28, "earthy": 36, "grey": 19, "camouflage": 17}):
         case "vivid":
             return hsv(stage.uniform(0, 1), stage.uniform(0.3, 0.95), stage.uniform(0.2, 0.95))
         case "earthy":
@@ -39,16 +39,18 @@ def lit(texture: Field, light: Field) -> Field:
     return texture * cv2.cvtColor(light, cv2.COLOR_GRAY2RGB)
 
 
-def lighting(stage: Stage) -> Field:
-    """Broad light and shade."""
-    return np.exp(stage.uniform(0.05, 0.35) * stage.swell(stage.length(30, 130)))
+def highlights(stage: Stage, texture: Field) -> Field:
+    """A glossy surface: some of it mirrors the lamp."""
+    glare = stage.noise(stage.length(2, 14), stretch=stage.spread(1, 3)) - stage.uniform(0.6, 1.6)
+    share = np.clip(glare * stage.spread(0.3, 1.5), 0, stage.uniform(0.3, 0.9))
+    return mix(texture, np.full_like(texture, stage.uniform(0.7, 1)), share)
 
 
 def smooth_surface(stage: Stage, colour: Floats) -> Field:
     """One colour drifting towards another, unevenly lit."""
-    cells = int(stage.size / stage.length(25, 130)) + 2
-    drift = stage.spread(0.02, 0.2) * stage.normals(cells, cells, 3)
-    light = stage.uniform(0.08, 0.4) * stage.normals(cells, cells, 1)
+    cells = int(stage.size / stage.length(35, 170)) + 2
+    drift = stage.spread(0.015, 0.11) * stage.normals(cells, cells, 3)
+    light = stage.uniform(0.06, 0.33) * stage.normals(cells, cells, 1)
     coarse = colour * np.exp(drift + light)
     return np.maximum(cv2.resize(coarse, stage.ones.shape, interpolation=cv2.INTER_CUBIC), 0)
 
@@ -81,13 +83,13 @@ def surface(stage: Stage, colour: Floats | None = None) -> Field:
     texture = smooth_surface(stage, colour)
     if stage.chance(0.4):
         texture = mix(texture, smooth_surface(stage, any_colour(stage)), pattern(stage))
-    return texture
+    return highlights(stage, texture) if stage.chance(0.1) else texture
 
 
 def grain(stage: Stage) -> Field:
     """The fine light and shade of weave, felt or wood."""
     bumps = stage.noise(stage.length(0.8, 4), stretch=stage.spread(1, 5))
-    return np.exp(stage.spread(0.02, 0.25) * bumps)
+    return np.exp(stage.spread(0.015, 0.2) * bumps)
 
 
 def roundness(stage: Stage, cover: Field) -> Field:

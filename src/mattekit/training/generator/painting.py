@@ -10,6 +10,7 @@ from mattekit.training.generator.stage import Field, Points, Stage
 from mattekit.types import Floats
 
 _PIXEL_RADIUS = 0.7  # of the smooth filter that stands for a pixel's square, whatever a stroke's direction
+_SHADOW_REACH = 5.0
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Brush:
     """How much brighter one side is than the other."""
     opacity: Field | None = None
     """H×W; opaque if left out."""
+    shadow: float = 0
+    """How much a stroke darkens the paint beside it."""
 
 
 def draw(
@@ -45,6 +48,7 @@ def draw(
         stage.ones if brush.opacity is None else brush.opacity,
         float(brush.relief),
         float(brush.side_light),
+        float(brush.shadow),
     )
 
 
@@ -78,13 +82,15 @@ def _draw_strokes(
     opacity: Floats,
     relief: float,
     side_light: float,
+    shadow: float,
 ) -> None:
     """Neighbouring segments share the line that parts them, so no pixel is painted twice at a joint."""
     size, last = layer.shape[0], paths.shape[1] - 2
+    margin = _SHADOW_REACH if shadow > 0 else _PIXEL_RADIUS
     for n in range(paths.shape[0]):
         for k in range(last + 1):
             x0, y0, x1, y1 = paths[n, k, 0], paths[n, k, 1], paths[n, k + 1, 0], paths[n, k + 1, 1]
-            reach = 0.55 * max(widths[n, k], widths[n, k + 1]) + _PIXEL_RADIUS
+            reach = 0.55 * max(widths[n, k], widths[n, k + 1]) + margin
             top, bottom = max(math.ceil(min(y0, y1) - reach), 0), min(max(y0, y1) + reach, size - 1.0)
             left, right = max(min(x0, x1) - reach, 0.0), min(max(x0, x1) + reach, size - 1.0)
             length = math.sqrt((x1 - x0) ** 2 + (y1 - y0) ** 2)
@@ -114,6 +120,14 @@ def _draw_strokes(
                         cover *= _covered_below(along) if k == 0 else 1.0
                         cover *= _covered_below(length - along) if k == last else 1.0
                     cover *= opacity[y, x]
+                    if shadow > 0:
+                        nearness = min(
+                            max(1 - (abs(across) - half) / min(_SHADOW_REACH, half + 0.1), 0.0), 1.0
+                        )
+                        for c in range(3):
+                            layer[y, x, c] *= 1 - shadow * nearness * nearness
+                    if cover <= 0:
+                        continue
                     side = min(max(across / (half + 0.5), -1.0), 1.0)
                     shade = shades[n, k] + t * (shades[n, k + 1] - shades[n, k])
                     shade *= max(1 + side * (light - relief * side), 0.05)

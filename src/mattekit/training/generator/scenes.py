@@ -9,7 +9,8 @@ import numpy as np
 from mattekit.errors import OptionError
 from mattekit.training.generator.backgrounds import make_background
 from mattekit.training.generator.camera import photograph, through_lens
-from mattekit.training.generator.hair import fur, hair
+from mattekit.training.generator.fur import fur
+from mattekit.training.generator.hair import hair
 from mattekit.training.generator.photos import Photos
 from mattekit.training.generator.sheer import mesh, sheer
 from mattekit.training.generator.solids import foliage, solid
@@ -62,13 +63,15 @@ class Generator:
             subject(stage)
             foreground, alpha = through_lens(stage)
             trimap = make_trimap(stage, alpha)
-            if _is_instructive(alpha, trimap):
+            if _is_instructive(alpha, trimap) and _stands_out(foreground, background, alpha):
                 break
             stage = Stage(rng, self._photos, size)
         if subject is not vapour and stage.chance(0.3):  # a dim or tinted light on the whole scene
             light = np.diag(np.minimum(stage.uniform(0.45, 1) * np.exp(0.12 * stage.normals(3)), 1))
             foreground, stage.background = cv2.transform(foreground, light), cv2.transform(background, light)
-        colours = photograph(stage, foreground, alpha)
+        colours = photograph(
+            stage, foreground, alpha, linear=stage.chance(0.15 if subject is vapour else 0.75)
+        )
         return Sample(colours, alpha, trimap, foreground, stage.background, subject.__name__)
 
 
@@ -76,3 +79,9 @@ def _is_instructive(alpha: Alpha, trimap: Trimap) -> bool:
     """Whether the subject landed in the picture and left enough to work out."""
     unknown = np.count_nonzero(trimap == UNKNOWN)
     return bool(6 * len(alpha) < unknown < 0.97 * alpha.size and 0.015 < alpha.mean() < 0.96)
+
+
+def _stands_out(foreground: Colours, background: Colours, alpha: Alpha) -> bool:
+    """Whether the subject can be seen at all."""
+    contrast = np.abs(foreground[::4, ::4] - background[::4, ::4]).max(axis=2)
+    return bool((contrast * alpha[::4, ::4]).sum() > 0.07 * alpha[::4, ::4].sum())

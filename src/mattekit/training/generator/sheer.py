@@ -15,13 +15,18 @@ def mesh(stage: Stage) -> None:
     """Families of threads, from tulle to wire baskets, in one layer or two."""
     body = main_body(stage, angular=0.5)
     texture = materials.smooth_surface(stage, _pale_or_any(stage))
-    pitch = stage.length(2.5, 20)
-    width = min(pitch * stage.uniform(0.1, 0.45), stage.length(2.5, 6))
+    metal = stage.chance(0.4)
+    pitch = stage.length(5, 16) if metal else stage.length(2.5, 20)
+    width = min(
+        pitch * (stage.uniform(0.25, 0.55) if metal else stage.uniform(0.12, 0.45)), stage.length(3, 7)
+    )
+    if metal:
+        texture = materials.highlights(stage, materials.lit(texture, np.exp(0.5 * _folds(stage) - 0.4)))
     covers = [body.cover] if stage.chance(0.5) else [main_body(stage).cover * body.cover, body.cover]
     for cover in covers:
-        brush = Brush(texture, stage.uniform(0, 0.5), stage.uniform(-0.6, 0.6), cover)
+        brush = Brush(texture, stage.uniform(0, 0.5), stage.uniform(-0.6, 0.6) * (1 + 1.5 * metal), cover)
         _weave(stage, brush, pitch, width)
-    _finish(stage, body, texture, doubt=0.7)
+    _finish(stage, body, texture, doubt=0.5)
 
 
 def _weave(stage: Stage, brush: Brush, pitch: float, width: float) -> None:
@@ -64,7 +69,7 @@ def _finish(stage: Stage, body: Body, texture: Field, doubt: float) -> None:
         hem = np.append(body.outline[::5], body.outline[0])[None]
         brush = Brush(texture, 0.3, 0.3, stage.ones * min(stage.uniform(0.5, 1.5), 1))
         draw(stage, brush, hem, stage.length(1, 7), stage.uniform(0.7, 1.2), np.ones(3))
-    if stage.chance(0.45):
+    if stage.chance(0.55):
         front, stage.layer = stage.layer, np.zeros_like(stage.layer)
         behind = main_body(stage, angular=0.4).cover
         paint_solid(stage, behind, materials.surface(stage))
@@ -87,7 +92,7 @@ def _dense_cloth(stage: Stage) -> None:
     """A printed sheet that lets little or no light through, yet is marked unknown."""
     body, texture = main_body(stage, angular=0.7), materials.surface(stage)
     weave = materials.grain(stage)
-    leak = stage.spread(0.01, 0.15) * stage.chance(0.75)
+    leak = stage.spread(0.015, 0.15) * stage.chance(0.8)
     opacity = np.clip(1 - leak * np.exp(0.3 * stage.swell(50)) / weave, 0, 1)
     paint(stage.layer, body.cover * opacity, texture, weave * np.exp(stage.uniform(0, 0.25) * _folds(stage)))
     _finish(stage, body, texture, doubt=1)

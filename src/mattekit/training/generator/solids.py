@@ -24,12 +24,17 @@ def add_part(stage: Stage, body: Body) -> None:
 
 
 def solid(stage: Stage) -> None:
-    stage.choose({_object: 60, _wicker: 22, _flowers: 18})(stage)
+    stage.choose({_object: 66, _wicker: 19, _flowers: 15})(stage)
 
 
 def _rod_brush(stage: Stage, texture: Field) -> Brush:
     texture = materials.lit(texture, materials.grain(stage))
-    return Brush(texture, relief=stage.uniform(-0.15, 0.7), side_light=stage.uniform(-0.5, 0.5))
+    return Brush(
+        texture,
+        relief=stage.uniform(-0.15, 0.7),
+        side_light=stage.uniform(-0.5, 0.5),
+        shadow=stage.uniform(0, 0.7),
+    )
 
 
 def _object(stage: Stage) -> None:
@@ -59,10 +64,10 @@ def _object(stage: Stage) -> None:
 
 def _wicker(stage: Stage) -> None:
     """Canes that cross a body from rim to rim, with gaps between them and shadow in the depths."""
-    body, width = main_body(stage), stage.length(2.5, 16)
+    body, width = main_body(stage), stage.length(3, 20)
     around = len(body.outline)
-    count = min(int(stage.uniform(0.5, 1.8) * around / width) + 3, 500)
-    spans = stage.uniforms(0.12, 0.5, count, 1)
+    count = min(int(stage.uniform(0.7, 2.4) * around / width) + 3, 500)
+    spans = stage.uniforms(0.15, 0.6, count, 1)
     steps = ramp(32)
     sites = (around * (stage.uniforms(0, 1, count, 1) + spans * steps)).astype(np.intp) % around
     rim = body.outline[sites]
@@ -92,18 +97,23 @@ def _leaves(stage: Stage, texture: Field, roots: Points, angles: Field, length: 
         stage, roots, angles, length * sizes, min(stage.uniform(0.1, 0.7), 0.15 * length / width), 13
     )
     blades = along(blades, np.arange(count)[:, None], steps)[0]
-    profile = np.abs(np.sin(math.pi * steps ** stage.uniform(0.6, 1.4))) ** stage.uniform(0.5, 1.2)
+    profile = np.abs(np.sin(math.pi * steps ** stage.uniform(0.7, 1.5))) ** stage.spread(0.4, 1.1)
     widths = width * sizes[:, None] * stage.uniforms(0.35, 1.15, count, 1) * profile
     widths *= np.exp(stage.spread(0.01, 0.15) * stage.normals(count, 13))
     depth = np.linspace(stage.uniform(0.25, 0.9), 1.15, count, dtype=np.float32)[:, None]
     shades = depth * np.exp(stage.uniform(0.2, 0.7) * stage.normals(count, 1) * (steps - 0.5))
-    brush = Brush(texture, relief=stage.uniform(-0.5, 0.4), side_light=stage.uniform(-0.4, 0.4))
+    brush = Brush(
+        texture,
+        relief=stage.uniform(-0.5, 0.4),
+        side_light=stage.uniform(-0.4, 0.4),
+        shadow=stage.uniform(0, 0.7),
+    )
     draw(stage, brush, blades, widths, shades, materials.tints(stage, count, stage.uniform(0.1, 0.4)))
 
 
 def _flowers(stage: Stage) -> None:
     for _ in range(stage.count(1, 3)):
-        centre, length, count = stage.place(0.4), stage.length(30, 140), stage.count(8, 50)
+        centre, length, count = stage.place(0.4), stage.length(50, 190), stage.count(12, 60)
         angles = np.arange(count) * 2.4 + 0.2 * stage.normals(count)  # the golden angle
         texture = materials.lit(materials.surface(stage), materials.grain(stage))
         _leaves(stage, texture, np.full(count, centre), angles, length, length * stage.uniform(0.12, 0.45))
@@ -113,12 +123,16 @@ def foliage(stage: Stage) -> None:
     """Stems that fan out of a point, with twigs and leaves."""
     green = materials.hsv(stage.uniform(0.12, 0.38), stage.uniform(0.4, 0.95), stage.uniform(0.15, 0.75))
     colour = green if stage.chance(0.6) else materials.any_colour(stage)
-    make = materials.photo_surface if stage.chance(0.2) else materials.smooth_surface
-    texture = materials.lit(make(stage, colour), materials.grain(stage))
-    heading, reach = stage.angle(), stage.size * stage.uniform(0.5, 1.1)
+    texture = materials.smooth_surface(stage, colour)
+    if stage.chance(0.5):  # crinkled leaves
+        texture = materials.lit(texture, np.exp(stage.uniform(0.15, 0.6) * stage.noise(stage.length(3, 15))))
+    if stage.chance(0.3):
+        texture = materials.highlights(stage, texture)
+    texture = materials.lit(texture, materials.grain(stage))
+    heading, reach = stage.angle(), stage.size * stage.uniform(0.75, 1.3)
     base = stage.place(0.15) - 0.7 * reach * np.exp(1j * heading)
-    count = stage.count(4, 18)
-    roots = base + stage.size * stage.uniform(0.02, 0.2) * stage.scatter(count)
+    count = stage.count(6, 26)
+    roots = base + stage.size * stage.uniform(0.05, 0.25) * stage.scatter(count)
     angles = heading + stage.uniform(0.2, 0.8) * stage.normals(count)
     stems = curves(stage, roots, angles, reach * stage.uniforms(0.5, 1.1, count), stage.uniform(0.2, 1), 16)
     bark = Brush(texture, relief=0.4, side_light=0.3)
@@ -132,9 +146,9 @@ def foliage(stage: Stage) -> None:
             stage, roots, angles + 0.7 * stage.normals(twigs), lengths, stage.uniform(0.3, 1.5), 16
         )
         draw(stage, bark, stems, 0.6 * thickness * (1 - 0.6 * ramp(16)), 1, bark_tint)
-    length = stage.length(9, 85)
-    width = max(length * stage.spread(0.07, 0.7), 1.3)
-    count = min(int(stage.spread(0.35, 2.8) * reach**2 / (length * width)) + 4, int(6 * stage.size))
+    length = stage.length(12, 100)
+    width = max(length * stage.spread(0.08, 0.9) * min(1, 40 * stage.zoom / length), 1.5)
+    count = min(int(stage.spread(0.8, 8) * reach**2 / (length * width)) + 4, 7 * stage.size)
     where = stage.uniforms(0, 1, count) ** stage.uniform(0.6, 1.2)
     roots, angles = along(stems, stage.rng.integers(len(stems), size=count), where)
     _leaves(stage, texture, roots, angles + stage.uniform(0.35, 1.3) * stage.normals(count), length, width)

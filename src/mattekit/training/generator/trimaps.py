@@ -11,16 +11,16 @@ TOLERANCE = 2 / 255
 
 
 def make_trimap(stage: Stage, alpha: Alpha) -> Trimap:
-    match stage.choose({"tight": 45, "middling": 30, "wide": 10, "lopsided": 15}):
+    match stage.choose({"tight": 22, "middling": 56, "wide": 9, "lopsided": 13}):
         case "tight":
             margins = stage.length(2, 6) * np.exp(0.25 * stage.normals(2))
         case "middling":
-            margins = stage.length(5, 14) * np.exp(0.35 * stage.normals(2))
+            margins = stage.spread(4.5, 16) * np.exp(0.22 * stage.normals(2))
         case "wide":
             margins = stage.spread(14, 45) * np.exp(0.3 * stage.normals(2))
         case _:
             margins = stage.rng.permutation(np.array([stage.spread(1, 5), stage.spread(8, 45)]))
-    style = stage.choose({"even": 40, "uneven": 35, "brushed": 13, "polygonal": 12})
+    style = stage.choose({"even": 52, "uneven": 26, "brushed": 11, "polygonal": 11})
     foreground = _known(stage, (alpha >= 1 - TOLERANCE) & ~stage.doubt, float(margins[0]), style)
     background = _known(stage, (alpha <= TOLERANCE) & ~stage.doubt, float(margins[1]), style)
     trimap = np.full(alpha.shape, UNKNOWN, np.uint8)
@@ -42,7 +42,7 @@ def _known(stage: Stage, pure: Mask, margin: float, style: str) -> Mask:
         known = depth > margin * np.exp(stage.uniform(0.2, 0.6) * stage.swell(stage.length(20, 90)))
     canvas = known.view(np.uint8)
     if style == "brushed":
-        _dab(stage, canvas, stage.count(10, 60), 1.5 * margin + 3)
+        _dab(stage, canvas, stage.count(8, 40), 1.5 * margin + 3)
     if stage.chance(0.15):
         _dab(stage, canvas, stage.count(1, 3), stage.spread(15, 55))
     if style == "polygonal":
@@ -51,7 +51,7 @@ def _known(stage: Stage, pure: Mask, margin: float, style: str) -> Mask:
         canvas[:] = 0
         cv2.fillPoly(canvas, [cv2.approxPolyDP(outline, slack, True) for outline in outlines], 1)
         known &= pure
-    if stage.chance(0.6):
+    if stage.chance(0.4):
         _, labels, statistics, _ = cv2.connectedComponentsWithStats(canvas, connectivity=4)
         known &= np.take(statistics[:, cv2.CC_STAT_AREA] > stage.spread(10, 1200), labels)
     return known
@@ -59,8 +59,7 @@ def _known(stage: Stage, pure: Mask, margin: float, style: str) -> Mask:
 
 def _dab(stage: Stage, known: Trimap, count: int, radius: float) -> None:
     """Rub out round patches along a known region's border."""
-    outlines, _ = cv2.findContours(known, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
-    if outlines:
-        border = np.concatenate(outlines).reshape(-1, 2)
-        for x, y in border[stage.rng.integers(len(border), size=count)].tolist():
+    border = cv2.findNonZero(known - cv2.erode(known, np.ones((3, 3), np.uint8)))
+    if border is not None:
+        for x, y in border.reshape(-1, 2)[stage.rng.integers(len(border), size=count)].tolist():
             cv2.circle(known, (x, y), round(radius * stage.uniform(0.5, 1.1)), 0, cv2.FILLED)

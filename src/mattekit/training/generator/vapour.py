@@ -12,10 +12,10 @@ from mattekit.training.generator.stage import Field, Points, Stage, blur
 
 def vapour(stage: Stage) -> None:
     forms = {_cloud: 34, _puffs: 10, _wisps: 8, _flame: 15, _rings: 12, _flare: 9, _lit_shape: 6, _trails: 6}
-    radius = stage.spread(55, 190) * math.sqrt(stage.size / 256)
+    radius = stage.spread(70, 210) * math.sqrt(stage.size / 256)
     position = (stage.grid() - stage.place(0.3)) * complex(np.exp(1j * stage.angle()) / radius)
     density = np.clip(stage.choose(forms)(stage, position, radius) * 1.01 - 0.01, 0, 1)
-    peak = stage.uniform(0.6, 1) if stage.chance(0.75) else stage.uniform(0.25, 0.6)
+    peak = stage.uniform(0.65, 1) if stage.chance(0.8) else stage.uniform(0.3, 0.65)
     paint(stage.layer, density * peak, _colours(stage, density), stage.ones)
     if stage.chance(0.85):
         stage.doubt |= density > 0.5
@@ -59,14 +59,14 @@ def _cloud(stage: Stage, position: Points, radius: float) -> Field:
 
 def _puffs(stage: Stage, position: Points, radius: float) -> Field:
     """Many small round clouds, added up."""
-    count, puff = stage.count(15, 90), radius * stage.uniform(0.05, 0.13)
+    count, puff = stage.count(25, 110), radius * stage.uniform(0.06, 0.15)
     seeds = np.zeros_like(stage.ones)
     chance = np.clip(1 - np.abs(position[::2, ::2]), 0, 0.5).ravel().astype(np.float64) + 1e-9
     rows, columns = np.divmod(
         stage.rng.choice(chance.size, count, p=chance / chance.sum()), (stage.size + 1) // 2
     )
     seeds[2 * rows, 2 * columns] = stage.uniforms(0.3, 1, count)
-    density = blur(seeds, puff) * (math.tau * puff**2 * stage.uniform(0.4, 1.3))
+    density = blur(seeds, puff) * (math.tau * puff**2 * stage.uniform(0.4, 1.1))
     return 1 - np.exp(-density * np.exp(stage.uniform(0.05, 0.4) * stage.noise(3 * puff, fractal=True)))
 
 
