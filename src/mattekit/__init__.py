@@ -21,7 +21,16 @@ _MODULES = {
     "errors": ("InputError", "MattingError", "OptionError", "OutputError", "UnavailableError"),
     "threads": ("set_threads",),
     "methods.base": ("Method",),
-    "methods.manifold.options": ("ClosedForm",),
+    "methods.manifold.options": (
+        "CasISO",
+        "ClosedForm",
+        "CustomEmbedding",
+        "Isomap",
+        "LE",
+        "LLE",
+        "LTSA",
+        "MVU",
+    ),
     "methods.transmatting.options": ("Auto", "TransMatting"),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

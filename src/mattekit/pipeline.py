@@ -1,7 +1,7 @@
 """The public functions: one picture from its guide to its trimap, matte and cut-out.
 
-Every picture, guide and matte may be a path, a file's bytes, a PIL image or an array. An array's scale follows
-its type: uint8 0..255, uint16 0..65535, float 0..1. Nothing given is changed.
+Every picture, guide and matte may be a path, a file's bytes, a PIL image or an array. An array's scale
+follows its type: uint8 0..255, uint16 0..65535, float 0..1. Nothing given is changed.
 """
 
 from collections.abc import Sequence
@@ -67,7 +67,7 @@ def estimate_alpha(
     transparent: bool = False,
     labels: Labels | None = None,
 ) -> Alpha:
-    """The matte: H×W float32 in 0..1. `method` is a name or an options object; see `make_trimap` for guides."""
+    """The matte: H×W float32 in 0..1. `method` is a name or an options object; guides: `make_trimap`."""
     guide = Guide(
         trimap=trimap, mask=mask, scribbles=scribbles, points=points, not_points=not_points, box=box,
         transparent=transparent, labels=labels,

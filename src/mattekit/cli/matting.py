@@ -34,7 +34,7 @@ class Request:
     )
     labels: Annotated[
         str | None,
-        _option("B,U,F", "A trimap's background, unknown and foreground: 0,1,2 or red,blue,green."),
+        _option("B,U,F", "A trimap's background, unknown and foreground, as in 0,1,2."),
     ] = None
     background: Annotated[
         str | None, _option("COLOUR|IMAGE", "Put the cut-out on white, '#ff8800', 255,136,0 or a picture.")

@@ -37,7 +37,7 @@ def _with_evident_scale(pixels: NDArray[Any], name: str) -> NDArray[Any]:
     elif pixels.itemsize > 2 and pixels.dtype != np.uint32:  # what `np.where(mask, 255, 0)` gives
         if pixels.min() < 0 or pixels.max() > 255:
             raise InputError(
-                f"{name} holds {pixels.dtype} values outside 0..255: convert it to uint16, or to float in 0..1"
+                f"{name} holds {pixels.dtype} values outside 0..255: convert it to uint16 or float"
             )
         return pixels.astype(np.uint8)
     return pixels

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from mattekit.errors import OptionError
+from mattekit.io.colour import change_profile, linear_to_srgb, srgb_to_linear
 from mattekit.io.picture import Picture, Source, read_picture
 from mattekit.types import Colours
 
@@ -57,6 +58,11 @@ def read_background(background: Source, like: Picture) -> Colours:
     height, width = like.colours.shape[:2]
     if colours.shape[:2] not in ((1, 1), (height, width)):
         colours = _cover(colours, height, width)
+    if picture.linear and not like.linear:
+        colours = linear_to_srgb(colours)
+    colours = change_profile(colours, picture.profile, like.profile)
+    if like.linear and picture.depth < 32:
+        colours = srgb_to_linear(colours)
     return np.broadcast_to(colours, (height, width, 3))
 
 

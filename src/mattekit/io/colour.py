@@ -1,15 +1,73 @@
 """Conversions between colour spaces. A picture is matted in its own; these are for when two spaces meet."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mattekit.errors import InputError
 from mattekit.io.fork import fork_safe
-from mattekit.io.vips import to_image, with_profile
+from mattekit.io.samples import rows_per_piece, to_depth, to_floats
+from mattekit.io.vips import first_line, libvips, to_image
+from mattekit.threads import parallel_ranges
+from mattekit.types import Floats
+
+
+def describes(profile: bytes | None, space: bytes) -> bool:
+    """Whether an ICC profile is for b"RGB " or b"GRAY" pixels."""
+    return profile is not None and profile[16:20] == space
+
+
+def ink_to_light(image: Any) -> Any:
+    """A CMYK libvips image in sRGB, through its profile or else a press's usual one."""
+    depth = 8 if image.format == "uchar" else 16
+    return image.icc_transform("srgb", embedded=True, input_profile="cmyk", intent="perceptual", depth=depth)
 
 
 @fork_safe
 def cmyk_to_srgb(inks: NDArray[Any], profile: bytes | None) -> NDArray[Any]:
-    image = with_profile(to_image(np.ascontiguousarray(inks)).copy(interpretation="cmyk"), profile)
-    return image.icc_transform("srgb", embedded=True, input_profile="cmyk", intent="perceptual").numpy()
+    return ink_to_light(to_image(np.ascontiguousarray(inks), profile).copy(interpretation="cmyk")).numpy()
+
+
+def change_profile(colours: Floats, old: bytes | None, new: bytes | None) -> Floats:
+    """The values that look the same under another profile. No RGB profile means sRGB."""
+    old, new = (profile if describes(profile, b"RGB ") else None for profile in (old, new))
+    return colours if old == new else to_floats(_transform(to_depth(colours, 16), old, new))
+
+
+@fork_safe
+def _transform(colours: NDArray[Any], old: bytes | None, new: bytes | None) -> NDArray[Any]:
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as folder:  # libvips takes the new profile only as a file
+        target = Path(folder, "new.icc")
+        target.write_bytes(new or b"")
+        try:
+            image = to_image(colours, old).icc_transform(
+                str(target) if new else "srgb", embedded=True, input_profile="srgb", depth=16
+            )
+            return image.numpy().reshape(colours.shape)
+        except libvips().Error as error:
+            raise InputError(f"the picture's colour profile cannot be used ({first_line(error)})") from error
+
+
+def srgb_to_linear(pixels: Floats) -> Floats:
+    """Undo sRGB's curve on the first three channels."""
+    return _curved(pixels, lambda v: np.where(v <= 0.04045, v / 12.92, ((v + 0.055) / 1.055) ** 2.4))
+
+
+def linear_to_srgb(pixels: Floats) -> Floats:
+    """Apply sRGB's curve to the first three channels."""
+    return _curved(pixels, lambda v: np.where(v <= 0.0031308, v * 12.92, 1.055 * v ** (1 / 2.4) - 0.055))
+
+
+def _curved(pixels: Floats, curve: Callable[[Floats], Floats]) -> Floats:
+    out = pixels.copy()
+
+    def apply(start: int, stop: int) -> None:
+        out[start:stop, :, :3] = curve(np.maximum(pixels[start:stop, :, :3], 0))
+
+    parallel_ranges(apply, len(out), rows_per_piece(out))
+    return out

@@ -1,7 +1,7 @@
 """OpenEXR, whose colours are linear light, premultiplied by alpha."""
 
 from io import BytesIO
-from typing import Any, Final
+from typing import Any, BinaryIO, Final
 
 import numpy as np
 
@@ -18,21 +18,22 @@ def library() -> Any:
     return OpenEXR
 
 
-def _first_part(data: bytes, name: str, *, header_only: bool) -> Any:
+def _first_part(stream: BinaryIO, name: str, *, header_only: bool) -> Any:
+    stream.seek(0)
     try:
-        return library().File(BytesIO(data), separate_channels=True, header_only=header_only).parts[0]
+        return library().File(stream, separate_channels=True, header_only=header_only).parts[0]
     except (RuntimeError, ValueError, IndexError) as error:  # a part that cannot be read is left out
         raise InputError(f"{name} is a truncated or damaged EXR file") from error
 
 
-def measure(data: bytes, name: str) -> tuple[int, int]:
-    first, last = _first_part(data, name, header_only=True).header["dataWindow"]
+def measure(stream: BinaryIO, name: str) -> tuple[int, int]:
+    first, last = _first_part(stream, name, header_only=True).header["dataWindow"]
     return int(last[1]) - int(first[1]) + 1, int(last[0]) - int(first[0]) + 1
 
 
-def decode(data: bytes, name: str) -> Samples:
-    check_size(*measure(data, name), name)
-    channels = _first_part(data, name, header_only=False).channels
+def decode(stream: BinaryIO, name: str) -> Samples:
+    check_size(*measure(stream, name), name)
+    channels = _first_part(stream, name, header_only=False).channels
     layouts = [*map(list, ("RGBA", "RGB", "YA", "Y")), *([list(channels)] if len(channels) == 1 else [])]
     layout = next((layout for layout in layouts if channels.keys() >= set(layout)), None)
     if layout is None:

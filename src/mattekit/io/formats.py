@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Final
 
-from mattekit.errors import OptionError
+from mattekit.errors import OptionError, OutputError
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,13 @@ class Format:
         if depth is not None and depth not in self.depths:
             depths = " or ".join(map(str, self.depths))
             raise OptionError(f"{self.name.upper()} takes a depth of {depths}, not {depth}")
+
+    def check_size(self, height: int, width: int) -> None:
+        if max(height, width) > self.longest_side:
+            raise OutputError(
+                f"{self.name.upper()} holds at most {self.longest_side} pixels a side, "
+                f"not {width}×{height}: write TIFF"
+            )
 
 
 _TIFF = Format("tiff", (8, 16, 32), {"compression": "deflate", "level": 2, "resunit": "inch"})

@@ -50,7 +50,7 @@ def read_samples(source: Source, name: str = "the picture") -> Samples:
     """A source's finite pixels in their own type: lighter than a `Picture` for 8-bit and grey files."""
     name, pil = name_of(source, name), sys.modules.get("PIL.Image")
     if isinstance(source, str | os.PathLike):
-        samples = decode(_contents(Path(source), name), name)
+        samples = decode(_seekable(Path(source), name), name)
     elif isinstance(source, bytes | bytearray | memoryview):
         samples = decode(bytes(source), name)
     elif pil and isinstance(source, pil.Image):
@@ -63,9 +63,9 @@ def read_samples(source: Source, name: str = "the picture") -> Samples:
     return samples
 
 
-def _contents(path: Path, name: str) -> bytes:
+def _seekable(path: Path, name: str) -> Path | bytes:
     try:
-        return path.read_bytes()
+        return path.absolute() if path.is_file() else path.read_bytes()  # a pipe can be read only once
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}") from error
 

@@ -25,12 +25,8 @@ def to_image(pixels: NDArray[Any], profile: bytes | None = None) -> Any:
         4: ("float", "b-w", "scrgb"),
     }[pixels.itemsize]
     image = libvips().Image.new_from_memory(pixels.data, width, height, bands, number)
-    return with_profile(image.copy(interpretation=grey if bands < 3 else colour), profile)
-
-
-def with_profile(image: Any, profile: bytes | None) -> Any:
+    image = image.copy(interpretation=grey if bands < 3 else colour)
     if profile:
-        image = image.copy()
         image.set_type(libvips().GValue.blob_type, "icc-profile-data", profile)
     return image
 

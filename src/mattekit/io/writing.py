@@ -1,5 +1,6 @@
 """Pixels to a file's bytes."""
 
+import logging
 import os
 from typing import Any
 
@@ -9,12 +10,15 @@ from numpy.typing import NDArray
 from mattekit.errors import OutputError
 from mattekit.io import exr
 from mattekit.io.atomic import write_bytes
+from mattekit.io.colour import change_profile, describes, linear_to_srgb, srgb_to_linear
 from mattekit.io.fork import fork_safe
 from mattekit.io.formats import Format, extension_of, format_named
 from mattekit.io.picture import Picture
 from mattekit.io.samples import to_depth
 from mattekit.io.vips import MILLIMETRES_PER_INCH, first_line, libvips, to_image
+from mattekit.types import Floats
 
+_log = logging.getLogger("mattekit")
 _DEFAULT_RESOLUTION = (72.0, 72.0)
 
 
@@ -39,13 +43,40 @@ def encode_picture(
     """
     kind, pixels = format_named(format), np.atleast_3d(pixels)
     kind.check(depth, alpha=pixels.shape[2] == 4)
+    kind.check_size(*pixels.shape[:2])
     if depth is None:
         wanted = like.depth if like else 16 if pixels.dtype == np.uint16 else 8
         depth = 32 if kind.name == "exr" else min(wanted, kind.depths[-1])
+    coloured = like if pixels.shape[2] > 1 else None
     if kind.name == "exr":
-        return exr.encode(to_depth(pixels, 32), half=depth == 16)
-    profile = like.profile if like and pixels.shape[2] > 1 else None
-    return _encode(to_depth(pixels, depth), kind, profile, like.resolution if like else None)
+        return exr.encode(_as_linear_light(to_depth(pixels, 32), coloured), half=depth == 16)
+    if coloured and coloured.depth == 32 and depth < 32:
+        if to_depth(pixels, 32).max() > 1.002:
+            _log.warning("colours above 1 are clipped at %d bits: write TIFF or EXR to keep them", depth)
+        if coloured.linear:
+            pixels = linear_to_srgb(to_depth(pixels, 32))
+    pixels, profile = _with_profile(to_depth(pixels, depth), coloured.profile if coloured else None, kind)
+    return _encode(pixels, kind, profile, like.resolution if like else None)
+
+
+def _as_linear_light(pixels: Floats, like: Picture | None) -> Floats:
+    """Whole-number pictures are encoded for a display. Floats are taken to be linear already."""
+    if like is None or like.depth == 32:
+        return pixels
+    if like.profile:  # EXR holds none
+        pixels = np.dstack([change_profile(pixels[..., :3], like.profile, None), pixels[..., 3:]])
+    return srgb_to_linear(pixels)
+
+
+def _with_profile(
+    pixels: NDArray[Any], profile: bytes | None, kind: Format
+) -> tuple[NDArray[Any], bytes | None]:
+    """A grey picture's profile fits only a grey file, which a grey cut-out can be."""
+    if describes(profile, b"GRAY") and kind.name != "webp":
+        red, green, blue = (pixels[..., channel] for channel in range(3))
+        if np.array_equal(red, green) and np.array_equal(red, blue):
+            return np.ascontiguousarray(pixels[..., 2:]), profile
+    return pixels, profile if describes(profile, b"RGB ") else None
 
 
 @fork_safe
