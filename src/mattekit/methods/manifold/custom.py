@@ -11,7 +11,7 @@ from mattekit.types import Doubles
 
 
 def embed(windows: Doubles, function: Callable[[Doubles], ArrayLike]) -> Doubles:
-    """Call `function` on windows × pixels × 3, and check the windows × pixels × dimensions that it returns."""
+    """Give `function` windows × pixels × 3, and check that it returns windows × pixels × dimensions."""
     batches, channels, pixels, _ = windows.shape
     count = batches * LANES
     points = np.asarray(function(windows.transpose(0, 3, 2, 1).reshape(count, pixels, channels)))

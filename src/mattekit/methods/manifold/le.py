@@ -13,7 +13,7 @@ _WEAKEST_EDGE: Final = 1e-9  # an edge that underflowed would cut the graph
 
 
 def embed(windows: Doubles, neighbours: int, dimensions: int, bandwidth: float) -> Doubles:
-    """The smoothest non-constant solutions of `L·y = λ·D·y` on the heat-kernel graph of a window's colours."""
+    """The smoothest non-constant solutions of `L·y = λ·D·y` on the colours' heat-kernel graph."""
     pixels = windows.shape[2]
     distances = pairwise_distances(windows)
     mean_square = np.square(distances).mean(axis=(1, 2), keepdims=True)

@@ -1,4 +1,4 @@
-"""The options of each PAMM method. Numerics are imported on use, so that listing methods loads nothing heavy."""
+"""The options of each PAMM method. Numerics are imported on use, so that listing methods stays light."""
 
 from __future__ import annotations
 
@@ -70,7 +70,7 @@ class PatchMethod(Method):
 
     @abstractmethod
     def blocks(self, windows: Doubles) -> Doubles:
-        """Part modelling: colours (batches × 3 × pixels × LANES) to blocks (batches × pixels × pixels × LANES)."""
+        """Colours (batches × 3 × pixels × LANES) to local blocks (batches × pixels × pixels × LANES)."""
 
     def matte(self, colours: Colours, trimap: Trimap) -> Alpha:
         from mattekit.methods.manifold.matting import matte
@@ -120,31 +120,28 @@ class ClosedForm(EmbeddingMethod):
 
 @dataclass(frozen=True, kw_only=True)
 class LLE(PatchMethod):
-    """Locally linear embedding. The ridge on a Gram matrix is `regularisation` × its trace + `epsilon`."""
+    """Locally linear embedding.
+
+    Attributes:
+        regularisation: the ridge on a window's Gram matrix is this times its trace, plus `epsilon`.
+        smoothness: the weight of alpha's variance in each window. Less is closer to the paper, and slower.
+    """
 
     name: ClassVar[str] = "lle"
     summary: ClassVar[str] = "a pixel's alpha is the mix of its neighbours' that rebuilds its colour"
 
-    regularisation: float = 1e-3
+    regularisation: float = 1e-4
+    smoothness: float = 1e-5
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._check_number("regularisation", 1e-9, 1e3)
-        if self.spacing != 1:
-            raise OptionError(
-                f"lle: spacing must be 1, not {self.spacing}, as a window only constrains its centre pixel"
-            )
+        self._check_number("smoothness", 1e-9, 1e3)
 
     def blocks(self, windows: Doubles) -> Doubles:
         from mattekit.methods.manifold import lle
 
-        return lle.blocks(windows, self.regularisation, self.epsilon)
-
-    def matte(self, colours: Colours, trimap: Trimap) -> Alpha:
-        from mattekit.methods.manifold import lle
-
-        width = self.window // 2
-        return super().matte(*lle.framed(colours, trimap, width))[width:-width, width:-width].copy()
+        return lle.blocks(windows, self.regularisation, self.epsilon, self.smoothness)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -196,7 +193,7 @@ class MVU(GraphMethod):
     summary: ClassVar[str] = "alpha is affine in the maximum variance unfolding of each window's colours"
     largest_window: ClassVar[int] = 5  # the work grows as the twelfth power of the side
 
-    neighbours: int = 4
+    neighbours: int = 5
     dimensions: int = 3
 
     def __post_init__(self) -> None:

@@ -4,7 +4,7 @@
     dual:    minimise Σ w_ij·d_ij², with Z = Laplacian(w) − H ⪰ 0
 
 Steps take the Helmberg–Kojima–Monteiro direction with Mehrotra's corrector. Every pair of pixels has a
-constraint, switched off where it is no edge, so that all windows run the same instructions. K and Z are stored
+constraint, switched off where it is no edge, so that all windows run the same instructions. K and Z are held
 with 1/pixels added to each entry, which fills their common null space so that they can be factorised.
 """
 
