@@ -25,6 +25,9 @@ def make_background(stage: Stage, *, sharp: float) -> Field:
         clutter.background = picture
         stage.choose({foliage: 3, fur: 1, hair: 1})(clutter)
         picture = blur(clutter.layer[..., :3] + materials.lit(picture, 1 - clutter.layer[..., 3]), 0.7)
+    elif stage.chance(0.04):  # or else a procedural look would give the foreground away
+        stage.background = picture
+        picture = blur(materials.lit(materials.surface(stage), materials.grain(stage)), 0.6)
     if not in_focus:
         radius = stage.spread(1, 7)
         picture = (

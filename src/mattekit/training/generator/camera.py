@@ -30,7 +30,7 @@ def _smear(picture: Field, length: float, angle: float) -> Field:
 def through_lens(stage: Stage) -> tuple[Colours, Alpha]:
     """Blur the layer and part it into straight colours and a matte. Premultiplied, the two blur alike."""
     layer = blur(stage.layer, stage.spread(0.42, 0.9) * math.sqrt(stage.zoom))
-    match stage.choose({"sharp": 80, "shallow": 12, "defocus": 5, "motion": 3}):
+    match stage.choose({"sharp": 83, "shallow": 11, "defocus": 3.5, "motion": 2.5}):
         case "shallow":
             share = cv2.merge([np.clip(0.3 + 0.7 * stage.swell(150), 0, 1)] * 4)
             layer += share * (blur(layer, stage.length(0.9, 2.6)) - layer)
@@ -62,6 +62,17 @@ def _unpremultiply(layer: Floats, foreground: Colours, alpha: Alpha) -> None:
             alpha[y, x] = 0.0 if clear else 1.0 if opacity > 0.999 else opacity
             for c in range(3):
                 foreground[y, x, c] = 0.0 if clear else min(max(layer[y, x, c] / opacity, 0.0), 1.0)
+
+
+def expose(stage: Stage, foreground: Colours, alpha: Alpha) -> Colours:
+    """Meter and white-balance the scene, imperfectly. Changes the stage's background and returns the foreground."""
+    covered = float(alpha.mean())
+    near = np.mean(cv2.mean(foreground, (alpha > 0).view(np.uint8))[:3])
+    brightness = covered * near + (1 - covered) * np.mean(cv2.mean(stage.background)[:3])
+    gain = np.clip(stage.spread(0.18, 0.5) / (brightness + 0.01), 0.5, 2)
+    light = np.diag(gain * np.exp(0.1 * stage.normals(3)))
+    stage.background = np.minimum(cv2.transform(stage.background, light), 1)
+    return np.minimum(cv2.transform(foreground, light), 1)
 
 
 def photograph(stage: Stage, foreground: Colours, alpha: Alpha, *, linear: bool) -> Colours:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mattekit.training.generator import materials
-from mattekit.training.generator.painting import Brush, draw, paint
+from mattekit.training.generator.painting import Brush, draw, paint, thicken
 from mattekit.training.generator.shapes import Body, along, curves, main_body, ramp, wiggle
 from mattekit.training.generator.solids import add_part, paint_solid
 from mattekit.training.generator.stage import Stage, turn
@@ -25,10 +25,11 @@ def fur(stage: Stage) -> None:
 
 def _pelt(stage: Stage, body: Body) -> None:
     """Tufts on a body, from the nap of felt to a shaggy coat."""
-    length = stage.length(2.5, 9) if stage.chance(0.3) else stage.length(9, 50)
+    length = stage.length(2.5, 9) if stage.chance(0.25) else stage.length(9, 45)
     yarn = length > 9 and stage.chance(0.2)
-    shade = materials.roundness(stage, body.cover)
-    texture = materials.surface(stage)
+    shade = materials.roundness(stage, body.cover) ** min(6 / length, 1)  # a long coat hides the rim
+    plain = length > 9 and stage.chance(0.5)
+    texture = (materials.smooth_surface if plain else materials.surface)(stage, materials.any_colour(stage))
     paint(stage.layer, body.cover, texture, shade * materials.grain(stage))
     coat = materials.lit(texture, np.clip(shade, 0.6, 1.4))
 
@@ -60,6 +61,8 @@ def _pelt(stage: Stage, body: Body) -> None:
     colours = colours[tuft] * materials.tints(stage, count, stage.spread(0.04, 0.25))
     brush = Brush(np.ones_like(texture), 0.3 * yarn, 0.4 * yarn, shadow=0.4 * yarn)
     draw(stage, brush, paths, widths, 0.9 + stage.uniform(-0.15, 0.45) * steps, colours)
+    if not yarn and stage.chance(0.6):
+        thicken(stage, coat, 0.8 + length * stage.uniform(0.05, 0.15))
     if stage.chance(0.45):  # stray fibres and whiskers
         strays = min(stage.count(3, 50), tufts)
         lengths = (length + 5) * stage.uniforms(0.8, 2.5, strays)

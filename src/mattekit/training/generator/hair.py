@@ -3,7 +3,7 @@
 import numpy as np
 
 from mattekit.training.generator import materials
-from mattekit.training.generator.painting import Brush, draw, paint
+from mattekit.training.generator.painting import Brush, draw, paint, thicken
 from mattekit.training.generator.shapes import Body, along, curves, grow, main_body, ramp, wiggle
 from mattekit.training.generator.solids import add_part
 from mattekit.training.generator.stage import Field, Points, Stage, blur
@@ -23,7 +23,10 @@ def hair(stage: Stage) -> None:
     )
     brush = Brush(texture)
     style = stage.choose({_combed: 36, _mane: 30, _tangle: 34})
-    _flyaways(stage, brush, style(stage, brush, body))
+    guides = style(stage, brush, body)
+    if stage.chance(0.75):
+        thicken(stage, texture, stage.length(2.5, 9))
+    _flyaways(stage, brush, guides)
     if style is _tangle and stage.chance(0.25):  # another head of hair, in front
         _tangle(stage, Brush(materials.smooth_surface(stage, materials.any_colour(stage))), body, 0.3)
     if stage.chance(0.25):
@@ -35,16 +38,16 @@ def hair(stage: Stage) -> None:
 def _stand_out(stage: Stage, body: Body, count: int, length: float, k: int) -> tuple[Points, Field]:
     """Roots within a body, and n×k headings that leave it and fall to one side."""
     sites = body.sites(stage, count)
-    roots = body.outline[sites] - body.normals[sites] * stage.uniforms(2, 0.5 * length, count)
+    roots = body.outline[sites] - body.normals[sites] * stage.uniforms(2, 0.35 * length, count)
     wind = body.normals[sites].mean() * np.exp(1j * stage.uniform(-2, 2))
-    wind = complex(wind * stage.uniform(0, 2.5) / (abs(wind) + 1e-3))
+    wind = complex(wind * stage.uniform(0, 2) / (abs(wind) + 1e-3))
     return roots, np.angle(body.normals[sites, None] + wind * (0.3 + ramp(k)))
 
 
 def _tangle(stage: Stage, brush: Brush, body: Body, fullness: float = 1) -> Points:
     """Strands that each go their own way: opaque by their number near the body, thinning outwards."""
     length, width, k = stage.length(60, 230), stage.length(0.3, 1.1), 16
-    count = int(fullness * len(body.visible) * min(stage.spread(1.2, 4.5) / width, 5)) + 1
+    count = int(fullness * len(body.visible) * min(stage.spread(1.5, 6) / width, 6)) + 1
     roots, headings = _stand_out(stage, body, count, length, k)
     lengths = length * stage.uniforms(stage.uniform(0.25, 0.7), 1, count)
     lengths *= np.exp(stage.uniform(0, 0.3) * stage.read(stage.swell(stage.length(20, 80)), roots))
@@ -80,7 +83,7 @@ def _glints(stage: Stage, count: int, k: int) -> Field:
 def _mane(stage: Stage, brush: Brush, body: Body) -> Points:
     """Locks that stand out from a body, wave, and curl at the tips."""
     length = stage.length(60, 220)
-    count, k = max(int(len(body.visible) / stage.length(2.5, 8)), 4), 20
+    count, k = max(int(len(body.visible) / stage.length(2, 6)), 4), 20
     roots, headings = _stand_out(stage, body, count, length, k)
     period = stage.spread(3, 10)
     headings += stage.uniform(0.05, 0.45) * (wiggle(stage, count, k, period) + wiggle(stage, 1, k, period))

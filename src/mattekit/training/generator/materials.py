@@ -19,7 +19,7 @@ def any_colour(stage: Stage) -> Floats:
         case "vivid":
             return hsv(stage.uniform(0, 1), stage.uniform(0.3, 0.95), stage.uniform(0.2, 0.95))
         case "earthy":
-            return hsv(stage.uniform(0, 0.14), stage.uniform(0.25, 0.95), stage.uniform(0.12, 0.9))
+            return hsv(stage.uniform(0, 0.14), stage.uniform(0.25, 0.95), stage.uniform(0.15, 0.95))
         case "grey":
             return hsv(stage.uniform(0, 1), stage.uniform(0, 0.2), stage.uniform(0.03, 1))
     behind = stage.read(stage.background, np.array(stage.place()))
@@ -78,7 +78,7 @@ def pattern(stage: Stage) -> Field:
 def surface(stage: Stage, colour: Floats | None = None) -> Field:
     """Any material."""
     colour = any_colour(stage) if colour is None else colour
-    if stage.chance(0.4):
+    if stage.chance(0.5):
         return photo_surface(stage, colour)
     texture = smooth_surface(stage, colour)
     if stage.chance(0.4):
@@ -96,7 +96,7 @@ def roundness(stage: Stage, cover: Field) -> Field:
     """The shading of a rounded thing: a dark or lit rim, and one side towards the light."""
     radius = stage.length(1.5, 14)
     height = blur(cover, radius)
-    rim = stage.uniform(-2, 0) if stage.chance(0.75) else stage.uniform(0, 1.2)
+    rim = stage.uniform(-1.5, 0) if stage.chance(0.75) else stage.uniform(0, 1.2)
     towards_x, towards_y = (0.8 * radius * stage.normals(2)).tolist()
     slope = np.array([[0, -towards_y, 0], [-towards_x, -2 * rim, towards_x], [0, towards_y, 0]]) / 2
     return np.exp(cv2.filter2D(height, -1, slope, delta=rim))

@@ -1,12 +1,15 @@
 """The two ways to put paint on a premultiplied layer: through a mask, and along strokes."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from mattekit.compiler import kernel, subroutine
-from mattekit.training.generator.stage import Field, Points, Stage
+from mattekit.training.generator.stage import Field, Points, Stage, blur
 from mattekit.types import Floats
 
 _PIXEL_RADIUS = 0.7  # of the smooth filter that stands for a pixel's square, whatever a stroke's direction
@@ -50,6 +53,22 @@ def draw(
         float(brush.side_light),
         float(brush.shadow),
     )
+
+
+@contextmanager
+def behind(stage: Stage) -> Iterator[None]:
+    """What is painted inside the block goes behind what is already there."""
+    front, stage.layer = stage.layer, np.zeros_like(stage.layer)
+    yield
+    stage.layer = front + stage.layer * cv2.merge([1 - front[..., 3]] * 4)
+
+
+def thicken(stage: Stage, texture: Field, radius: float) -> None:
+    """Close the gaps where strands are dense, standing in for the thousands more that lie deeper."""
+    density, start = blur(stage.layer[..., 3].copy(), radius), stage.uniform(0.45, 0.75)
+    cover = np.clip((density - start) / stage.uniform(0.15, 0.97 - start), 0, 1)
+    with behind(stage):
+        paint(stage.layer, cover, texture, stage.ones * stage.uniform(0.7, 1))
 
 
 @kernel

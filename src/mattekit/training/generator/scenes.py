@@ -8,7 +8,7 @@ import numpy as np
 
 from mattekit.errors import OptionError
 from mattekit.training.generator.backgrounds import make_background
-from mattekit.training.generator.camera import photograph, through_lens
+from mattekit.training.generator.camera import expose, photograph, through_lens
 from mattekit.training.generator.fur import fur
 from mattekit.training.generator.hair import hair
 from mattekit.training.generator.photos import Photos
@@ -66,9 +66,8 @@ class Generator:
             if _is_instructive(alpha, trimap) and _stands_out(foreground, background, alpha):
                 break
             stage = Stage(rng, self._photos, size)
-        if subject is not vapour and stage.chance(0.3):  # a dim or tinted light on the whole scene
-            light = np.diag(np.minimum(stage.uniform(0.45, 1) * np.exp(0.12 * stage.normals(3)), 1))
-            foreground, stage.background = cv2.transform(foreground, light), cv2.transform(background, light)
+        if subject is not vapour and stage.chance(0.55):
+            foreground = expose(stage, foreground, alpha)
         colours = photograph(
             stage, foreground, alpha, linear=stage.chance(0.15 if subject is vapour else 0.75)
         )

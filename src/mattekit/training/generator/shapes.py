@@ -28,7 +28,7 @@ class Body:
 def make_body(stage: Stage, radius: float, *, angular: float = 0.2, through: complex | None = None) -> Body:
     """A blob, or with probability `angular` a polygon, whose outline passes through a given point."""
     corners = _polygon(stage) if stage.chance(angular) else _blob(stage)
-    squash = stage.spread(0.55, 1.8)
+    squash = stage.spread(0.65, 1.55)
     corners = radius * (corners.real * squash + 1j * corners.imag / squash) * np.exp(1j * stage.angle())
     closed = np.append(corners, corners[0])
     travelled = np.append(0, np.cumsum(np.abs(np.diff(closed))))
@@ -47,7 +47,7 @@ def make_body(stage: Stage, radius: float, *, angular: float = 0.2, through: com
 
 def main_body(stage: Stage, *, angular: float = 0.2) -> Body:
     """A body large enough to be the scene's subject."""
-    return make_body(stage, stage.length(50, 220) * math.sqrt(stage.size / 256), angular=angular)
+    return make_body(stage, stage.length(65, 250) * math.sqrt(stage.size / 256), angular=angular)
 
 
 def _blob(stage: Stage) -> Points:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mattekit.training.generator import materials
-from mattekit.training.generator.painting import Brush, draw, paint
+from mattekit.training.generator.painting import Brush, behind, draw, paint
 from mattekit.training.generator.shapes import Body, fill, main_body, ramp
 from mattekit.training.generator.solids import add_part, paint_solid
 from mattekit.training.generator.stage import Field, Stage, blur, depth_in, turn
@@ -70,12 +70,11 @@ def _finish(stage: Stage, body: Body, texture: Field, doubt: float) -> None:
         brush = Brush(texture, 0.3, 0.3, stage.ones * min(stage.uniform(0.5, 1.5), 1))
         draw(stage, brush, hem, stage.length(1, 7), stage.uniform(0.7, 1.2), np.ones(3))
     if stage.chance(0.55):
-        front, stage.layer = stage.layer, np.zeros_like(stage.layer)
-        behind = main_body(stage, angular=0.4).cover
-        paint_solid(stage, behind, materials.surface(stage))
-        stage.layer = front + stage.layer * (1 - front[..., 3:])
+        cover = main_body(stage, angular=0.4).cover
+        with behind(stage):
+            paint_solid(stage, cover, materials.surface(stage))
         if stage.chance(0.7):
-            stage.doubt &= behind == 0
+            stage.doubt &= cover == 0
     if stage.chance(0.35):
         add_part(stage, body)
 

@@ -146,7 +146,7 @@ def foliage(stage: Stage) -> None:
             stage, roots, angles + 0.7 * stage.normals(twigs), lengths, stage.uniform(0.3, 1.5), 16
         )
         draw(stage, bark, stems, 0.6 * thickness * (1 - 0.6 * ramp(16)), 1, bark_tint)
-    length = stage.length(12, 100)
+    length = stage.length(16, 110)
     width = max(length * stage.spread(0.08, 0.9) * min(1, 40 * stage.zoom / length), 1.5)
     count = min(int(stage.spread(0.8, 8) * reach**2 / (length * width)) + 4, 7 * stage.size)
     where = stage.uniforms(0, 1, count) ** stage.uniform(0.6, 1.2)
