@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from mattekit.errors import OptionError
+from mattekit.guides.prompt import Prompt
 
 if TYPE_CHECKING:
-    from mattekit.io import Picture
+    from mattekit.io import Picture, Source
     from mattekit.types import Trimap
 
 
@@ -17,12 +18,14 @@ if TYPE_CHECKING:
 class Guide:
     """Exactly one of a trimap, a mask, scribbles, or clicks (`points`, `not_points` and `box`).
 
-    `labels` names a trimap's background, unknown and foreground, as in "0,1,2" or "red,blue,green".
+    Attributes:
+        transparent: the object is glass, smoke or a veil, so no part of it is known foreground.
+        labels: a trimap's background, unknown and foreground, as in "0,1,2" or "red,blue,lime".
     """
 
-    trimap: Any = None
-    mask: Any = None
-    scribbles: Any = None
+    trimap: Source = None
+    mask: Source = None
+    scribbles: Source = None
     points: Sequence[Sequence[float]] | None = None
     not_points: Sequence[Sequence[float]] | None = None
     box: Sequence[float] | None = None
@@ -31,18 +34,43 @@ class Guide:
 
     def __post_init__(self) -> None:
         kinds = [name for name in ("trimap", "mask", "scribbles") if getattr(self, name) is not None]
-        if any(clicks is not None and len(clicks) for clicks in (self.points, self.not_points, self.box)):
+        if self._prompt():
             kinds.append("clicks")
         if not kinds:
             raise OptionError("say what to cut out: give a trimap, a mask, scribbles, a point or a box")
         if len(kinds) > 1:
             raise OptionError(f"give one kind of guide, not {' and '.join(kinds)}")
+        if self.labels is not None:
+            from mattekit.guides.labels import parse_labels
+
+            if self.trimap is None:
+                raise OptionError("--labels says what a trimap's values mean, so it needs --trimap")
+            parse_labels(self.labels)
+
+    def _prompt(self) -> Prompt:
+        return Prompt.of(self.points, self.not_points, self.box)
 
     def to_trimap(self, picture: Picture) -> Trimap:
-        """The trimap that this guide becomes, at the picture's size."""
-        import numpy as np
+        """The trimap that this guide becomes: a new array of the picture's size."""
+        from mattekit.types import FOREGROUND, UNKNOWN
 
-        from mattekit.io import read_picture
+        if self.trimap is not None:
+            from mattekit.guides.trimaps import read_trimap
 
-        grey = read_picture(self.trimap).colours[..., 0]
-        return np.where(grey < 0.1, 0, np.where(grey > 0.9, 255, 128)).astype(np.uint8)
+            trimap = read_trimap(self.trimap, picture, self.labels, self.transparent)
+        elif self.scribbles is not None:
+            from mattekit.guides.scribbles import read_scribbles
+
+            trimap = read_scribbles(self.scribbles, picture, self.transparent)
+        else:
+            from mattekit.guides import band, clicks, masks
+
+            if self.mask is not None:
+                mask = masks.read_mask(self.mask, picture)
+            else:
+                self._prompt().check_inside(*picture.colours.shape[:2], picture.name)  # before the slow part
+                mask = clicks.Segmenter(picture.colours).mask(self.points, self.not_points, self.box)
+            trimap = band.trimap_from_mask(picture.colours, mask)
+        if self.transparent:
+            trimap[trimap == FOREGROUND] = UNKNOWN
+        return trimap

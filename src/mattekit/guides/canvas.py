@@ -1,0 +1,103 @@
+"""A guide as it was saved, and how it is fitted to its picture."""
+
+import logging
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mattekit.errors import InputError
+from mattekit.io import Picture, Source, read_samples
+from mattekit.io.picture import name_of
+from mattekit.io.samples import to_depth
+from mattekit.resampling import resize
+from mattekit.types import FOREGROUND, UNKNOWN, Mask, Trimap
+
+notices = logging.getLogger("mattekit")
+
+Bytes = NDArray[np.uint8]
+
+COLOURFUL = 48
+"""The spread of a pixel's channels, out of 255, beyond which it was not meant to be grey."""
+
+
+@dataclass(frozen=True, eq=False)
+class Canvas:
+    """A guide's pixels.
+
+    Attributes:
+        paint: H×W×1 or H×W×3, in the type that was stored.
+        opacity: H×W, or `None` if nothing is transparent.
+        name: what messages call it.
+    """
+
+    paint: NDArray
+    opacity: Bytes | None
+    name: str
+
+    @classmethod
+    def read(cls, source: Source, name: str, picture: Picture) -> Self:
+        """Refuses a guide that does not have the picture's proportions."""
+        pixels, name = read_samples(source, name).pixels, name_of(source, name)
+        _check_proportions(*pixels.shape[:2], name, picture)
+        if pixels.shape[2] in (1, 3):
+            return cls(pixels, None, name)
+        opacity = to_depth(pixels[..., -1], 8)
+        return cls(pixels[..., :-1], opacity if opacity.min() < 255 else None, name)
+
+    def tones(self) -> Bytes:
+        """The paint in eight bits, which is all that telling regions apart takes."""
+        return self.paint if self.paint.dtype == np.uint8 else to_depth(self.paint, 8)
+
+    def main_values(self) -> str:
+        """The commonest values, in the form that --labels takes."""
+        step = max(int((self.paint[..., 0].size / 50_000) ** 0.5), 1)
+        sample = self.paint[::step, ::step]
+        if (sample == sample[..., :1]).all():
+            values, counts = np.unique(sample[..., 0], return_counts=True)
+            form = "{:g}"
+        else:
+            values, counts = np.unique(to_depth(sample, 8) @ [1 << 16, 1 << 8, 1], return_counts=True)
+            form = "#{:06x}"
+        commonest = np.sort(values[np.argsort(-counts, kind="stable")[:5]])
+        listed = ", ".join(form.format(value) for value in commonest.tolist())
+        return listed + (" and others" if len(values) > len(commonest) else "")
+
+
+def _check_proportions(rows: int, columns: int, name: str, picture: Picture) -> None:
+    height, width = picture.colours.shape[:2]
+
+    def fits(rows: int, columns: int) -> bool:  # a scaled copy's sides are each rounded by up to a pixel
+        slack = min(max(height + width, rows + columns), 0.1 * rows * width)
+        return abs(rows * width - columns * height) <= slack
+
+    if not fits(rows, columns):
+        advice = (
+            "one of them is turned on its side" if fits(columns, rows) else "their proportions must match"
+        )
+        raise InputError(f"{name} is {columns}×{rows} but {picture.name} is {width}×{height}: {advice}")
+
+
+def trimap_of(foreground: Mask, background: Mask) -> Trimap:
+    """The trimap with these known regions, which must not overlap."""
+    trimap = (~background).view(np.uint8) * np.uint8(UNKNOWN)
+    trimap += foreground.view(np.uint8) * np.uint8(FOREGROUND - UNKNOWN)
+    return trimap
+
+
+def scale_trimap(trimap: Trimap, height: int, width: int) -> Trimap:
+    """Enlarging keeps each border in its place. Shrinking keeps a pixel known only if nearly all of it was."""
+    if trimap.shape == (height, width):
+        return trimap
+    levels = resize(trimap, height, width)
+    slack = 8 if height * width < trimap.size else 64
+    return trimap_of(levels > FOREGROUND - slack, levels < slack)
+
+
+def fit_trimap(trimap: Trimap, name: str, picture: Picture) -> Trimap:
+    """`scale_trimap` to the picture's size, with a notice."""
+    (rows, columns), (height, width) = trimap.shape, picture.colours.shape[:2]
+    if (rows, columns) != (height, width):
+        notices.warning("%s is %d×%d, so it was scaled to %d×%d", name, columns, rows, width, height)
+    return scale_trimap(trimap, height, width)
