@@ -29,7 +29,7 @@ def _smear(picture: Field, length: float, angle: float) -> Field:
 
 def through_lens(stage: Stage) -> tuple[Colours, Alpha]:
     """Blur the layer and part it into straight colours and a matte. Premultiplied, the two blur alike."""
-    layer = blur(stage.layer, stage.spread(0.42, 0.9) * math.sqrt(stage.zoom))
+    layer = blur(stage.layer, stage.spread(0.38, 0.85) * math.sqrt(stage.zoom))
     match stage.choose({"sharp": 83, "shallow": 11, "defocus": 3.5, "motion": 2.5}):
         case "shallow":
             share = cv2.merge([np.clip(0.3 + 0.7 * stage.swell(150), 0, 1)] * 4)

@@ -72,7 +72,7 @@ def _tangle(stage: Stage, brush: Brush, body: Body, fullness: float = 1) -> Poin
 
 
 def _strand_tints(stage: Stage, count: int) -> Field:
-    return materials.tints(stage, count, stage.spread(0.07, 0.35))
+    return materials.tints(stage, count, stage.spread(0.1, 0.4))
 
 
 def _glints(stage: Stage, count: int, k: int) -> Field:

@@ -57,7 +57,7 @@ def smooth_surface(stage: Stage, colour: Floats) -> Field:
 
 def photo_surface(stage: Stage, colour: Floats) -> Field:
     """A photograph in its own colours, or dyed."""
-    photo = stage.photos.crop(stage.rng, stage.size, stage.length(0.7, 1.8))
+    photo = stage.photos.crop(stage.rng, stage.size, stage.length(0.6, 1.5))
     if stage.chance(0.45):
         return photo
     mean, contrast = np.array(cv2.mean(photo)[:3]) + 0.05, stage.uniform(0.3, 1)
@@ -89,7 +89,7 @@ def surface(stage: Stage, colour: Floats | None = None) -> Field:
 def grain(stage: Stage) -> Field:
     """The fine light and shade of weave, felt or wood."""
     bumps = stage.noise(stage.length(0.8, 4), stretch=stage.spread(1, 5))
-    return np.exp(stage.spread(0.015, 0.2) * bumps)
+    return np.exp(stage.spread(0.025, 0.25) * bumps)
 
 
 def roundness(stage: Stage, cover: Field) -> Field:

@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from mattekit import io
 from mattekit.errors import InputError
+from mattekit.io.samples import to_depth
 from mattekit.types import Colours
 
-_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp"}
 _LONGEST_SIDE = 1024
 
 
@@ -18,15 +19,9 @@ class Photos:
     """Photographs in name order, decoded when first used."""
 
     def __init__(self, folder: Path) -> None:
-        if not folder.is_dir():
-            raise InputError(f"{folder} is not a folder: give a folder of photographs")
-        self.paths = sorted(
-            path
-            for path in folder.iterdir()
-            if path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
-        )
+        self.paths = io.list_pictures(folder)
         if not self.paths:
-            raise InputError(f"{folder} holds no JPEG, PNG, WebP, TIFF or BMP photographs")
+            raise InputError(f"{folder} holds no pictures: give a folder of photographs")
 
     def crop(self, rng: np.random.Generator, size: int, scale: float) -> Colours:
         """A square from some photograph enlarged by `scale`, mirrored where the photograph is too small."""
@@ -44,13 +39,7 @@ class Photos:
 
 @lru_cache(maxsize=400)
 def _decode(path: Path) -> NDArray[np.uint8]:
-    try:
-        data = np.fromfile(path, np.uint8)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    photo = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB) if data.size else None
-    if photo is None:
-        raise InputError(f"{path} is damaged or not a picture: take it out of the folder")
+    photo = to_depth(io.read_picture(path).colours, 8)
     shrink = _LONGEST_SIDE / max(photo.shape)
     if shrink < 1:
         height, width = (max(round(side * shrink), 1) for side in photo.shape[:2])

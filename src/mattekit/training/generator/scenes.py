@@ -49,13 +49,14 @@ class Generator:
         self._photos, self._seed = Photos(Path(photos)), seed
 
     def sample(self, index: int, size: int) -> Sample:
-        if not _SMALLEST <= size <= _LARGEST:
-            raise OptionError(f"a scene's size must be from {_SMALLEST} to {_LARGEST}, not {size}")
+        check_size(size)
+        if index < 0:
+            raise OptionError(f"a scene's index must be 0 or more, not {index}")
         cv2.setNumThreads(0)  # scenes are made side by side, and OpenCV's own pool does not survive a fork
         rng = np.random.default_rng([self._seed, index])
         stage = Stage(rng, self._photos, size)
         subject = stage.choose(_SHARES)
-        background = make_background(stage, sharp=0.88 if subject is vapour else 0.45)
+        background = make_background(stage, sharp=0.88 if subject is vapour else 0.4)
         while True:
             stage.background = background
             if subject is not vapour and stage.chance(0.12):
@@ -72,6 +73,11 @@ class Generator:
             stage, foreground, alpha, linear=stage.chance(0.15 if subject is vapour else 0.75)
         )
         return Sample(colours, alpha, trimap, foreground, stage.background, subject.__name__)
+
+
+def check_size(size: int) -> None:
+    if not _SMALLEST <= size <= _LARGEST:
+        raise OptionError(f"a scene's size must be from {_SMALLEST} to {_LARGEST}, not {size}")
 
 
 def _is_instructive(alpha: Alpha, trimap: Trimap) -> bool:

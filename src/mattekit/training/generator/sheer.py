@@ -69,7 +69,7 @@ def _finish(stage: Stage, body: Body, texture: Field, doubt: float) -> None:
         hem = np.append(body.outline[::5], body.outline[0])[None]
         brush = Brush(texture, 0.3, 0.3, stage.ones * min(stage.uniform(0.5, 1.5), 1))
         draw(stage, brush, hem, stage.length(1, 7), stage.uniform(0.7, 1.2), np.ones(3))
-    if stage.chance(0.55):
+    if stage.chance(0.65):
         cover = main_body(stage, angular=0.4).cover
         with behind(stage):
             paint_solid(stage, cover, materials.surface(stage))
