@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import mattekit
-from mattekit.cli import evaluate, matting
+from mattekit.cli import evaluate, export, matting, synthesize, train
 from mattekit.cli.messages import one_line
 from mattekit.errors import MattingError, OptionError
 
@@ -24,6 +24,9 @@ app.command()(matting.cutout)
 app.command()(matting.alpha)
 app.command()(matting.trimap)
 app.command()(evaluate.evaluate)
+app.command()(synthesize.synthesize)
+app.command()(train.train)
+app.command()(export.export)
 
 
 def _show_version(wanted: bool) -> None:
