@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import mattekit
-from mattekit.cli import evaluate, export, matting, synthesize, train
+from mattekit.cli import evaluate, export, matting, studio, synthesize, train
 from mattekit.cli.messages import one_line
 from mattekit.errors import MattingError, OptionError
 
@@ -23,6 +23,7 @@ app = typer.Typer(
 app.command()(matting.cutout)
 app.command()(matting.alpha)
 app.command()(matting.trimap)
+app.command()(studio.studio)
 app.command()(evaluate.evaluate)
 app.command()(synthesize.synthesize)
 app.command()(train.train)

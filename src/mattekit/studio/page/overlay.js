@@ -1,0 +1,85 @@
+// Draws what is not in the picture: the guide's tints, clicks, the box and the brush's outline.
+// Each function takes a context whose units are the stage's CSS pixels.
+
+import { toStage } from "./camera.js";
+import { KEEP, LABEL, REMOVE, SHEER, UNKNOWN } from "./cells.js";
+import { prompts } from "./selection.js";
+import { state } from "./state.js";
+
+const style = getComputedStyle(document.documentElement);
+const colourOf = (label) => style.getPropertyValue(`--${label}`).trim();
+
+const TINTS = new Uint32Array(LABEL + 1);
+for (const [value, label, opacity] of [
+  [KEEP, "keep", 0.36],
+  [UNKNOWN, "unknown", 0.42],
+  [SHEER, "unknown", 0.26],
+  [REMOVE, "remove", 0.42],
+]) {
+  const channels = colourOf(label).match(/\w\w/g).map((digits) => parseInt(digits, 16));
+  new Uint8Array(TINTS.buffer).set([...channels, opacity * 255], 4 * value);
+}
+
+const tints = new OffscreenCanvas(1, 1);
+let tinted = [];
+
+/** Sample the cells once for each pixel of the stage, so that the cost is the same for any picture. */
+function tint(across, down) {
+  const { camera, painting } = state;
+  const { cells, width, height } = painting;
+  const under = (count, offset) =>
+    Int32Array.from({ length: count }, (_, index) => Math.floor((index + 0.5 - offset) / camera.scale));
+  const [columns, rows] = [under(across, camera.x), under(down, camera.y)];
+  const first = columns.findIndex((column) => column >= 0);
+  const last = columns.findLastIndex((column) => column < width);
+  const image = new ImageData(across, down);
+  const pixels = new Uint32Array(image.data.buffer);
+  for (let y = 0; y < down; y++) {
+    if (rows[y] < 0 || rows[y] >= height) continue;
+    const from = rows[y] * width;
+    for (let x = first; x <= last; x++) pixels[y * across + x] = TINTS[cells[from + columns[x]] & LABEL];
+  }
+  Object.assign(tints, { width: across, height: down }).getContext("2d").putImageData(image, 0, 0);
+}
+
+export function drawGuide(context, across, down) {
+  const wanted = [state.painting, state.dabs, state.camera, across, down];
+  if (wanted.some((value, index) => value !== tinted[index])) tint(across, down);
+  tinted = wanted;
+  context.drawImage(tints, 0, 0);
+}
+
+/** Stroke the path so that it shows on any colour. */
+function outline(context, colour = "#fff") {
+  for (const [strokeStyle, lineWidth] of [["#0009", 3], [colour, 1.25]]) {
+    Object.assign(context, { strokeStyle, lineWidth }).stroke();
+  }
+}
+
+export function drawPrompts(context) {
+  const { points, not_points, box } = prompts();
+  const corners = state.box ?? box;
+  if (corners) {
+    const [[left, top], [right, bottom]] = [toStage(corners.slice(0, 2)), toStage(corners.slice(2))];
+    context.beginPath();
+    context.rect(left, top, right - left, bottom - top);
+    outline(context);
+  }
+  for (const [label, group] of [["keep", points], ["remove", not_points]]) {
+    for (const [x, y] of group.map(([column, row]) => toStage([column + 0.5, row + 0.5]))) {
+      context.beginPath();
+      context.arc(x, y, 8, 0, 2 * Math.PI);
+      Object.assign(context, { fillStyle: colourOf(label) }).fill();
+      outline(context);
+      context.fillStyle = "#111";
+      context.fillRect(x - 4, y - 1, 8, 2);
+      if (label === "keep") context.fillRect(x - 1, y - 4, 2, 8);
+    }
+  }
+}
+
+export function drawBrush(context) {
+  context.beginPath();
+  context.arc(...state.pointer, (state.brush * state.camera.scale) / 2, 0, 2 * Math.PI);
+  outline(context, colourOf(state.label));
+}

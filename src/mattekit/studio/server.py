@@ -1,0 +1,92 @@
+"""Serves the studio on loopback."""
+
+import os
+import secrets
+import socket
+import threading
+from pathlib import Path
+from typing import Final
+
+import numpy as np
+import uvicorn
+
+from mattekit.errors import InputError, UnavailableError
+from mattekit.io import read_picture
+from mattekit.methods import resolve
+from mattekit.studio.app import create_app
+from mattekit.studio.guard import UPLOAD_LIMIT
+from mattekit.studio.library import Library
+from mattekit.studio.paintings import Paintings
+from mattekit.studio.routes import File, Studio
+from mattekit.studio.views import Views
+from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN
+
+HOST: Final = "127.0.0.1"
+USUAL_PORT: Final = 8642
+"""A browser keeps a page's storage by its port, so the same one is tried first each time."""
+
+
+class Server:
+    """Listens from the moment it is made, and answers while `run` runs.
+
+    Args:
+        image: the picture to open first.
+        port: by default the usual one, or any if that is taken. 0 also means any.
+        folder: where paintings are kept.
+    """
+
+    def __init__(self, image: Path | None, port: int | None, folder: Path) -> None:
+        studio = Studio(Library(), Paintings(folder), _read(image) if image else None)
+        if studio.argument:
+            studio.library.open(studio.argument.data, str(image))
+        self._socket = _listen(port)
+        self.port: int = self._socket.getsockname()[1]
+        self.token = secrets.token_urlsafe(24)
+        self.address = f"http://{HOST}:{self.port}/?token={self.token}"
+        app = create_app(studio, self.port, self.token)
+        self._uvicorn = uvicorn.Server(
+            uvicorn.Config(
+                app,
+                log_level="error",
+                lifespan="off",
+                ws="none",
+                proxy_headers=False,
+                timeout_graceful_shutdown=1,
+            )
+        )
+
+    def run(self) -> None:
+        """Answer until Ctrl-C or `stop`."""
+        threading.Thread(target=_warm_up, daemon=True).start()
+        with self._socket:
+            self._uvicorn.run([self._socket])
+
+    def stop(self) -> None:
+        self._uvicorn.should_exit = True
+
+
+def _read(image: Path) -> File:
+    try:
+        if image.stat().st_size > UPLOAD_LIMIT:
+            raise InputError(
+                f"{image} is over the studio's limit of {UPLOAD_LIMIT >> 20} MiB: use mattekit cutout"
+            )
+        return File(os.fsencode(image.name).decode(errors="replace"), image.read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read {image}: {error.strerror}") from error
+
+
+def _listen(port: int | None) -> socket.socket:
+    try:
+        return socket.create_server((HOST, USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return _listen(0)
+        reason = os.strerror(error.errno or 0)
+        raise UnavailableError(f"cannot listen on port {port} ({reason}): choose another --port") from error
+
+
+def _warm_up() -> None:
+    """Load the kernels and the network while the user is still opening the page."""
+    trimap = np.repeat(np.array([[BACKGROUND, UNKNOWN, FOREGROUND]] * 96, np.uint8), 32, axis=1)
+    Views(read_picture(trimap)).preview(trimap, resolve("auto"))
