@@ -1,0 +1,81 @@
+"""The state that training changes, and one step of it."""
+
+import copy
+import dataclasses
+
+import torch
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from mattekit.errors import MattingError
+from mattekit.methods.transmatting.network.model import Network
+from mattekit.training.batch_norm import synchronised
+from mattekit.training.checkpoints import Checkpoint, Progress
+from mattekit.training.config import Config
+from mattekit.training.losses import losses
+from mattekit.training.machine import Machine
+from mattekit.training.optimisation import make_optimisers, rate_factor, update_average
+from mattekit.training.planes import as_batch
+
+
+class Trainer:
+    def __init__(self, network: Network, config: Config, machine: Machine) -> None:
+        self.config, self.machine, self.progress = config, machine, Progress()
+        self.network = network.to(machine.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+        self.average = copy.deepcopy(self.network).eval().requires_grad_(False)
+        self._model: nn.Module = self.network
+        if machine.processes > 1:
+            self._model = DistributedDataParallel(synchronised(self.network, machine.device))
+        self._optimisers = make_optimisers(self.network, config.optimiser, machine.precision)
+
+    @property
+    def rate(self) -> float:
+        factor = rate_factor(self.config.schedule, self.progress.step, self.progress.seconds)
+        return self.config.optimiser.rate * factor
+
+    def step(self, planes: Tensor) -> dict[str, Tensor]:
+        """Learn from this process's part of one batch, and return its losses."""
+        batch = as_batch(planes.to(self.machine.device))
+        with self.machine.autocast():
+            prediction = self._model(batch.image, batch.trimap, batch.hints)
+        terms = losses(prediction.unclipped, batch, self.config.loss)
+        torch.stack(list(terms.values())).sum().backward()
+        limit = self.config.optimiser.clip_norm or torch.inf
+        if not nn.utils.clip_grad_norm_(self.network.parameters(), limit, foreach=True).isfinite():
+            raise MattingError(
+                f"training diverged at step {self.progress.step}; the last checkpoint is intact: "
+                "lower optimiser.rate and run the command again"
+            )
+        for optimiser in self._optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = self.rate
+            optimiser.step()
+            optimiser.zero_grad()
+        update_average(self.average, self.network, self.progress.step, self.config.optimiser)
+        self.progress.step += 1
+        return {name: term.detach() for name, term in terms.items()}
+
+    def checkpoint(self) -> Checkpoint:
+        tensors = self.network.state_dict(prefix="network.") | self.average.state_dict(prefix="average.")
+        for name, parameter in self.network.named_parameters():
+            for optimiser in self._optimisers:
+                for key, value in optimiser.state.get(parameter, {}).items():
+                    tensors[f"optimiser.{name}.{key}"] = value
+        return Checkpoint(self.config, self.progress, tensors)
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        self.progress = dataclasses.replace(checkpoint.progress)
+        self.network.load_state_dict(checkpoint.part("network"))
+        self.average.load_state_dict(checkpoint.part("average"))
+        owners = {
+            parameter: optimiser
+            for optimiser in self._optimisers
+            for group in optimiser.param_groups
+            for parameter in group["params"]
+        }
+        for name, parameter in self.network.named_parameters():
+            # Laid out like the parameter, as it was before it was saved. Adam's step count stays on the CPU.
+            owners[parameter].state[parameter] = {
+                key: torch.empty_like(parameter).copy_(value) if value.ndim else value
+                for key, value in checkpoint.part(f"optimiser.{name}").items()
+            }
