@@ -11,13 +11,15 @@ from mattekit.training.generator.solids import foliage
 from mattekit.training.generator.stage import Field, Stage, blur
 
 
-def make_background(stage: Stage, *, sharp: float) -> Field:
-    """A backdrop or a photograph, in focus with probability `sharp`."""
-    if stage.chance(0.09):
+def make_background(stage: Stage, *, crisp: bool) -> Field:
+    """A backdrop or a photograph. A `crisp` one mostly keeps its focus and its blacks, so that haze shows."""
+    if stage.chance(0.05 if crisp else 0.09):
         return np.clip(_backdrop(stage), 0, 1)
-    in_focus = stage.chance(sharp)
+    in_focus = stage.chance(0.88 if crisp else 0.4)
     scale = stage.spread(0.6, 1.25) if in_focus else stage.spread(0.8, 3)
-    picture = _regrade(stage, stage.photos.crop(stage.rng, stage.size, scale * max(stage.size / 384, 1)))
+    picture = stage.photos.crop(stage.rng, stage.size, scale * max(stage.size / 384, 1))
+    if stage.chance(0.3 if crisp else 0.65):
+        picture = _regrade(stage, picture)
     if stage.chance(0.07):
         picture = _print_on(stage, picture)
     elif stage.chance(0.06):  # strands and leaves that belong to the background
@@ -72,8 +74,6 @@ def _print_on(stage: Stage, picture: Field) -> Field:
 
 def _regrade(stage: Stage, photo: Field) -> Field:
     """Change the hue, saturation, contrast and exposure."""
-    if stage.chance(0.35):
-        return photo
     hue = np.eye(3)[stage.rng.permutation(3)] if stage.chance(0.3) else np.eye(3)
     saturation, contrast = stage.uniform(0.4, 1.25), stage.uniform(0.55, 1.2)
     gain = stage.uniform(0.6, 1.25) * np.exp(0.1 * stage.normals(3, 1))

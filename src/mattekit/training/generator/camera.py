@@ -98,7 +98,7 @@ def photograph(stage: Stage, foreground: Colours, alpha: Alpha, *, linear: bool)
         options = [cv2.IMWRITE_JPEG_QUALITY, stage.count(60, 97)]
         _, data = cv2.imencode(".jpg", cv2.cvtColor(stored, cv2.COLOR_RGB2BGR), options)
         stored = np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR_RGB))
-    return stored / np.float32(255)
+    return np.divide(stored, 255, dtype=np.float32)
 
 
 def _sensor_noise(stage: Stage) -> Field:

@@ -72,7 +72,7 @@ def thicken(stage: Stage, texture: Field, radius: float) -> None:
 
 
 @kernel
-def paint(layer: Floats, cover: Floats, texture: Floats, shade: Floats) -> None:
+def paint(layer: Field, cover: Field, texture: Field, shade: Field) -> None:
     """Lay `texture` × `shade` over the layer, with opacity `cover`."""
     for y in range(layer.shape[0]):
         for x in range(layer.shape[1]):

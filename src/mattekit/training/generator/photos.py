@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -29,7 +30,7 @@ class Photos:
         height, width = photo.shape[:2]
         side = max(round(size / scale), 2)
         top, left = rng.integers(max(height - side, 0) + 1), rng.integers(max(width - side, 0) + 1)
-        part = photo[top : top + side, left : left + side]
+        part: NDArray[Any] = photo[top : top + side, left : left + side]
         part = cv2.copyMakeBorder(part, 0, side - part.shape[0], 0, side - part.shape[1], cv2.BORDER_REFLECT)
         if rng.random() < 0.5:
             part = cv2.flip(part, 1)

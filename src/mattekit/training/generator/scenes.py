@@ -56,7 +56,7 @@ class Generator:
         rng = np.random.default_rng([self._seed, index])
         stage = Stage(rng, self._photos, size)
         subject = stage.choose(_SHARES)
-        background = make_background(stage, sharp=0.88 if subject is vapour else 0.4)
+        background = make_background(stage, crisp=subject is vapour)
         while True:
             stage.background = background
             if subject is not vapour and stage.chance(0.12):

@@ -34,7 +34,7 @@ class Stage:
         self.layer = np.zeros((size, size, 4), np.float32)
         self.background: Field = np.zeros((size, size, 3), np.float32)
         self.doubt = np.zeros((size, size), np.bool_)
-        self.ones = np.ones((size, size), np.float32)
+        self.ones: Field = np.ones((size, size), np.float32)
 
     def chance(self, probability: float) -> bool:
         return self.rng.random() < probability

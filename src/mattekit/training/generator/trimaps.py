@@ -53,7 +53,9 @@ def _known(stage: Stage, pure: Mask, margin: float, style: str) -> Mask:
         known &= pure
     if stage.chance(0.4):
         _, labels, statistics, _ = cv2.connectedComponentsWithStats(canvas, connectivity=4)
-        known &= np.take(statistics[:, cv2.CC_STAT_AREA] > stage.spread(10, 1200), labels)
+        known &= np.take(
+            statistics[:, cv2.CC_STAT_AREA] > stage.spread(10, 1200), np.asarray(labels, np.int32)
+        )
     return known
 
 

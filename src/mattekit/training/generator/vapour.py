@@ -14,7 +14,11 @@ def vapour(stage: Stage) -> None:
     forms = {_cloud: 34, _puffs: 10, _wisps: 8, _flame: 15, _rings: 12, _flare: 9, _lit_shape: 6, _trails: 6}
     radius = stage.spread(70, 210) * math.sqrt(stage.size / 256)
     position = (stage.grid() - stage.place(0.3)) * complex(np.exp(1j * stage.angle()) / radius)
-    density = np.clip(stage.choose(forms)(stage, position, radius) * 1.01 - 0.01, 0, 1)
+    form = stage.choose(forms)
+    density = form(stage, position, radius)
+    if form in (_cloud, _flame):
+        density = blur(density, stage.spread(0.5, 3))
+    density = np.clip(density * 1.01 - 0.01, 0, 1)
     peak = stage.uniform(0.65, 1) if stage.chance(0.8) else stage.uniform(0.3, 0.65)
     paint(stage.layer, density * peak, _colours(stage, density), stage.ones)
     if stage.chance(0.85):
@@ -53,7 +57,7 @@ def _cloud(stage: Stage, position: Points, radius: float) -> Field:
     density = _soften(level * stage.spread(1, 3.5))
     if stage.chance(0.6):
         mottle = stage.noise(radius * stage.uniform(0.15, 0.5), fractal=True)
-        density *= stage.uniform(0.45, 0.95) * np.exp(stage.uniform(0.1, 0.35) * mottle)
+        density *= stage.uniform(0.55, 1) * np.exp(stage.uniform(0.08, 0.28) * mottle)
     return density
 
 

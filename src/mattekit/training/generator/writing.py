@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
+
+from numpy.typing import NDArray
 
 from mattekit import io
 from mattekit.errors import OptionError, OutputError
@@ -20,7 +23,13 @@ def write_scenes(
 
     def write(draft: Path, index: int) -> None:
         scene = generator.sample(index, size)
-        pictures = (scene.foreground, scene.background, scene.trimap, scene.alpha, scene.colours)
+        pictures: list[NDArray[Any]] = [
+            scene.foreground,
+            scene.background,
+            scene.trimap,
+            scene.alpha,
+            scene.colours,
+        ]
         for folder, pixels in zip(_FOLDERS, pictures, strict=True):
             depth = 16 if folder == "alpha" else 8
             io.write_picture(draft / folder / f"{index:06d}-{scene.kind}.png", pixels, depth=depth)
