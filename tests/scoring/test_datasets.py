@@ -58,6 +58,18 @@ def test_plain_folders_with_and_without_layers(tmp_path):
     np.testing.assert_array_equal(levels(np.stack(scene[3:])), [noise(1), noise(2)])
 
 
+def test_trimaps_as_people_save_them(tmp_path):
+    path = miniatures.photographs(tmp_path) / "trimap/a.png"
+    unknown = trimap() == 128
+    for pixels in (np.where(unknown, 102, trimap()), np.dstack([trimap(), ~unknown * np.uint8(255)])):
+        save(path, pixels)
+        np.testing.assert_array_equal(open_dataset(tmp_path)[0].load().trimap, trimap())
+    save(path, trimap() // 127)
+    with pytest.raises(InputError, match=r"a.png.*--labels"):
+        open_dataset(tmp_path)[0].load()
+    np.testing.assert_array_equal(open_dataset(tmp_path, labels="0,1,2")[0].load().trimap, trimap())
+
+
 def test_alphamatting_takes_the_first_trimap_set_unless_told(tmp_path):
     root = miniatures.alphamatting(tmp_path)
     np.testing.assert_array_equal(open_dataset(root)[0].load().trimap, trimap())

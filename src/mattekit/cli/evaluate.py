@@ -30,6 +30,9 @@ def evaluate(
     trimap_set: Annotated[
         str | None, Option(metavar="NAME", help="For alphamatting.com. By default, the first.")
     ] = None,
+    labels: Annotated[
+        str | None, Option(metavar="B,U,F", help="The trimaps' background, unknown and foreground: 0,1,2.")
+    ] = None,
     backgrounds: Annotated[
         Path | None, Option(metavar="DIR", help="PASCAL VOC, for composited sets. By default, in DATASET.")
     ] = None,
@@ -66,7 +69,7 @@ def evaluate(
     from mattekit.threads import set_threads
 
     set_threads(threads)
-    examples = open_dataset(dataset, trimap_set, backgrounds=backgrounds)
+    examples = open_dataset(dataset, trimap_set, backgrounds=backgrounds, labels=labels)
     mattes = [path for folder in folders.values() for path in by_stem(folder).values()]
     for output in filter(None, (json, report)):
         check_output(output, [*examples.files, *mattes, *filter(None, [weights])])

@@ -1,6 +1,7 @@
 """Matting data sets, read as their authors distribute them."""
 
 import os
+from dataclasses import replace
 
 from mattekit.datasets.composited import composited
 from mattekit.datasets.examples import Dataset, Example, Scene
@@ -17,6 +18,7 @@ def open_dataset(
     trimap_set: str | None = None,
     *,
     backgrounds: str | os.PathLike[str] | None = None,
+    labels: str | None = None,
 ) -> Dataset:
     """The pictures to score in a folder. Missing files are refused here; pixels are read by `load`.
 
@@ -25,6 +27,7 @@ def open_dataset(
             holds `image/`, `alpha/` and `trimap/`, and perhaps `foreground/` and `background/`.
         trimap_set: which of alphamatting.com's trimap sets; by default the first.
         backgrounds: the PASCAL VOC pictures, for the sets that are composited; by default sought in `path`.
+        labels: the trimaps' background, unknown and foreground, as in "0,1,2", if not black, grey and white.
     """
     root = existing_folder(path)
     scenery = None if backgrounds is None else existing_folder(backgrounds)
@@ -38,4 +41,4 @@ def open_dataset(
         raise OptionError(f"{root} has only one set of trimaps: leave out --trimap-set")
     if scenery and dataset[0].image:
         raise OptionError(f"the pictures in {root} need no compositing: leave out --backgrounds")
-    return dataset
+    return replace(dataset, examples=[replace(example, labels=labels) for example in dataset])

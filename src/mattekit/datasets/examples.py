@@ -10,6 +10,7 @@ import numpy as np
 from mattekit import io
 from mattekit.datasets.compositing import blend, cover
 from mattekit.errors import InputError
+from mattekit.metrics.comparison import check_size, read_trimap_for
 from mattekit.resampling import distance_to
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Trimap
 
@@ -41,6 +42,7 @@ class Example:
     foreground: Path | None = None
     background: Path | None = None
     transparency: Transparency | None = None
+    labels: str | None = None
 
     @property
     def files(self) -> list[Path]:
@@ -52,9 +54,7 @@ class Example:
         alpha = io.read_matte(self.alpha)
         if self.trimap is None:
             return alpha, _make_trimap(alpha)
-        trimap = _read_trimap(self.trimap)
-        check_size(trimap, self.trimap, alpha, self.alpha)
-        return alpha, trimap
+        return alpha, read_trimap_for(self.trimap, alpha, self.alpha, self.labels)
 
     def load(self) -> Scene:
         alpha, trimap = self.load_truth()
@@ -98,21 +98,6 @@ def read_colours(path: Path, alpha: Alpha, alpha_path: Path) -> Colours:
     colours = io.read_picture(path).colours
     check_size(colours, path, alpha, alpha_path)
     return colours
-
-
-def check_size(pixels: np.ndarray, path: Path, alpha: Alpha, alpha_path: Path) -> None:
-    if pixels.shape[:2] != alpha.shape:
-        raise InputError(
-            f"{path} is {pixels.shape[1]}×{pixels.shape[0]}, "
-            f"but the true matte {alpha_path} is {alpha.shape[1]}×{alpha.shape[0]}"
-        )
-
-
-def _read_trimap(path: Path) -> Trimap:
-    levels = np.rint(io.read_matte(path) * 255).astype(np.uint8)
-    unknown = (levels != BACKGROUND) & (levels != FOREGROUND)
-    levels[unknown] = UNKNOWN
-    return levels
 
 
 def _make_trimap(alpha: Alpha) -> Trimap:

@@ -44,7 +44,7 @@ def draw_panels(scene: Scene, mattes: Mapping[str, Alpha], side: int) -> Panels:
     for name, alpha in mattes.items():
         matte, composite = matte_and_composite(alpha)
         methods[name] = [matte, _jpeg(error_map(alpha - scene.alpha, height, width)), composite]
-    trimap = resize(scene.trimap, height, width) / 255
+    trimap = resize(scene.trimap, height, width) / np.float32(255)
     return Panels(height, width, [_jpeg(colours), _jpeg(trimap), *matte_and_composite(scene.alpha)], methods)
 
 

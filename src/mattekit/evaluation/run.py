@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mattekit import io, metrics
 from mattekit.datasets import Dataset, Example
-from mattekit.datasets.examples import Region, check_size
+from mattekit.datasets.examples import Region
 from mattekit.datasets.folders import find_all
 from mattekit.errors import InputError, OptionError
 from mattekit.evaluation.panels import draw_panels, panel_side
@@ -15,6 +15,7 @@ from mattekit.evaluation.results import Evaluation, Result, ScoredPicture
 from mattekit.evaluation.timing import timed_matte, warm_up
 from mattekit.methods import resolve
 from mattekit.methods.base import Method
+from mattekit.metrics.comparison import check_size
 from mattekit.types import Alpha
 
 

@@ -4,10 +4,11 @@ Each function takes a matte, the true matte and a trimap, as paths, PIL images o
 rounded to 8 bits. The trimap's unknown pixels are scored, or the whole picture if there is no trimap.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from mattekit.io import Source
 from mattekit.metrics.comparison import Comparison, compare
 from mattekit.metrics.components import connectivity_error
 from mattekit.metrics.gradients import gradient_error
@@ -24,27 +25,27 @@ class Scores(NamedTuple):
     connectivity: float
 
 
-def sad(alpha: Any, truth: Any, trimap: Any = None) -> float:
+def sad(alpha: Source, truth: Source, trimap: Source = None) -> float:
     """The sum of absolute differences, divided by 1000."""
     return _sad(compare(alpha, truth, trimap))
 
 
-def mse(alpha: Any, truth: Any, trimap: Any = None) -> float:
+def mse(alpha: Source, truth: Source, trimap: Source = None) -> float:
     """The mean squared difference, unscaled. Published tables show it multiplied by 1000."""
     return _mse(compare(alpha, truth, trimap))
 
 
-def gradient(alpha: Any, truth: Any, trimap: Any = None) -> float:
+def gradient(alpha: Source, truth: Source, trimap: Source = None) -> float:
     """The sum of squared differences between gradient magnitudes, divided by 1000."""
     return gradient_error(compare(alpha, truth, trimap)) / _THOUSAND
 
 
-def connectivity(alpha: Any, truth: Any, trimap: Any = None) -> float:
+def connectivity(alpha: Source, truth: Source, trimap: Source = None) -> float:
     """The sum of differences in how firmly pixels join the main body, divided by 1000."""
     return connectivity_error(compare(alpha, truth, trimap)) / _THOUSAND
 
 
-def score(alpha: Any, truth: Any, trimap: Any = None) -> Scores:
+def score(alpha: Source, truth: Source, trimap: Source = None) -> Scores:
     """All four errors, reading the inputs once."""
     pair = compare(alpha, truth, trimap)
     return Scores(

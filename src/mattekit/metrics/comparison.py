@@ -1,15 +1,16 @@
 """A matte beside the truth, as published evaluations see them: in 8 bits, over a region."""
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mattekit import io
 from mattekit.errors import InputError
+from mattekit.guides.trimaps import read_trimap
 from mattekit.io.picture import name_of
 from mattekit.io.samples import to_depth
-from mattekit.types import Mask
+from mattekit.types import UNKNOWN, Mask, Trimap
 
 Levels: TypeAlias = NDArray[np.uint8]
 """H×W, 0..255."""
@@ -26,33 +27,31 @@ class Comparison(NamedTuple):
         return np.maximum(alpha, truth) - np.minimum(alpha, truth)
 
 
-def compare(alpha: Any, truth: Any, trimap: Any) -> Comparison:
-    expected = _levels(truth, "the true matte")
-    found = _levels(alpha, "the matte")
-    _check_size(found, name_of(alpha, "the matte"), expected)
+def compare(alpha: io.Source, truth: io.Source, trimap: io.Source) -> Comparison:
+    found = to_depth(io.read_matte(alpha), 8)
+    expected = to_depth(io.read_matte(truth, "the true matte"), 8)
+    check_size(found, name_of(alpha, "the matte"), expected)
     if trimap is None:
         return Comparison(found, expected, np.ones(expected.shape, np.bool_))
-    labels, name = _levels(trimap, "the trimap"), name_of(trimap, "the trimap")
-    _check_size(labels, name, expected)
-    region = (labels != 0) & (labels != 255)
-    greys = labels[region]
-    if not greys.size:
+    region = read_trimap_for(trimap, expected) == UNKNOWN
+    if not region.any():
+        name = name_of(trimap, "the trimap")
         raise InputError(f"{name} has no unknown pixels to score: score the whole picture instead")
-    if greys.min() != greys.max():
-        raise InputError(
-            f"{name} has greys from {greys.min()} to {greys.max()}, so the region to score is unclear: "
-            "use black, white and one grey, as mattekit trimap writes"
-        )
     return Comparison(found, expected, region)
 
 
-def _levels(source: Any, name: str) -> Levels:
-    return to_depth(io.read_matte(source, name), 8)
+def read_trimap_for(
+    source: io.Source, truth: NDArray, truth_name: object = "the true matte", labels: str | None = None
+) -> Trimap:
+    """A trimap read as for matting, so that the region scored is the one a method sees, but never scaled."""
+    check_size(io.read_samples(source, "the trimap").pixels, name_of(source, "the trimap"), truth, truth_name)
+    blank = io.Picture(np.broadcast_to(np.float32(0), (*truth.shape, 3)))
+    return read_trimap(source, blank, labels, transparent=True)  # without the advice to refine a mask
 
 
-def _check_size(levels: Levels, name: str, truth: Levels) -> None:
-    if levels.shape != truth.shape:
+def check_size(pixels: NDArray, name: object, truth: NDArray, truth_name: object = "the true matte") -> None:
+    if pixels.shape[:2] != truth.shape:
         raise InputError(
-            f"{name} is {levels.shape[1]}×{levels.shape[0]}, "
-            f"but the true matte is {truth.shape[1]}×{truth.shape[0]}"
+            f"{name} is {pixels.shape[1]}×{pixels.shape[0]}, "
+            f"but {truth_name} is {truth.shape[1]}×{truth.shape[0]}"
         )

@@ -97,4 +97,4 @@ def _raise_largest(runs: Indices, first_run: Indices, reached: Levels, step: int
                 span = reached[y, runs[run, _LEFT] : runs[run, _RIGHT]]
                 for x in range(span.shape[0]):
                     span[x] += span[x] == step - 1
-    return first_run[height] > 0
+    return bool(first_run[height])
