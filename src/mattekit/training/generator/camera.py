@@ -40,9 +40,16 @@ def through_lens(stage: Stage) -> tuple[Colours, Alpha]:
             layer = _smear(layer, stage.spread(3, 12), stage.angle())
     if stage.chance(0.35):
         _wrap_light(stage, layer)
-    foreground, alpha = np.empty_like(stage.background), np.empty_like(stage.ones)
+    foreground, alpha = _nearby_colours(layer), np.empty_like(stage.ones)
     _unpremultiply(layer, foreground, alpha)
     return foreground, alpha
+
+
+def _nearby_colours(layer: Field) -> Field:
+    """Colours for the clear pixels, so that resizing the foreground later brings no dark fringe."""
+    coarse = blur(cv2.resize(layer, None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA), 1.5)
+    coarse += 1e-3 * coarse.mean(axis=(0, 1))
+    return np.minimum(cv2.resize(coarse[..., :3] / (coarse[..., 3:] + 1e-12), layer.shape[:2]), 1)
 
 
 def _wrap_light(stage: Stage, layer: Field) -> None:
@@ -60,8 +67,9 @@ def _unpremultiply(layer: Floats, foreground: Colours, alpha: Alpha) -> None:
             opacity = layer[y, x, 3]
             clear = opacity < 1e-3
             alpha[y, x] = 0.0 if clear else 1.0 if opacity > 0.999 else opacity
-            for c in range(3):
-                foreground[y, x, c] = 0.0 if clear else min(max(layer[y, x, c] / opacity, 0.0), 1.0)
+            if not clear:
+                for c in range(3):
+                    foreground[y, x, c] = min(max(layer[y, x, c] / opacity, 0.0), 1.0)
 
 
 def expose(stage: Stage, foreground: Colours, alpha: Alpha) -> Colours:

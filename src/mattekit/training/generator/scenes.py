@@ -34,7 +34,7 @@ class Sample:
     alpha: Alpha
     trimap: Trimap
     foreground: Colours
-    """Straight colours; black where `alpha` is 0."""
+    """Straight colours; where `alpha` is 0, those of the subject nearby."""
     background: Colours
     kind: str
     """The main subject, one of `KINDS`."""
