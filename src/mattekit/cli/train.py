@@ -51,7 +51,10 @@ def train(
         settings = changed(settings, read_changes(config), config)
         if config.resolve() == (run / loop.SETTINGS).resolve():
             raise OptionError(f"the run writes {config}: copy it to another name, and give that")
-    options = {"schedule": {"steps": steps, "minutes": minutes}, "run": {"seed": seed, "workers": workers}}
+    options: dict[str, dict[str, float | None]] = {
+        "schedule": {"steps": steps, "minutes": minutes},
+        "run": {"seed": seed, "workers": workers},
+    }
     given = {
         table: {key: value for key, value in values.items() if value is not None}
         for table, values in options.items()

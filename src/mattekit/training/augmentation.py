@@ -43,7 +43,7 @@ class Compositor:
 
     def _placed(self, rng: np.random.Generator, size: int) -> Cutout:
         """A square around some point of an object's edge: rotated, scaled, sheared and flipped."""
-        layer, edge = _loaded(self._foregrounds[rng.integers(len(self._foregrounds))])
+        layer, edge = _loaded(self._foregrounds[int(rng.integers(len(self._foregrounds)))])
         angle, shear = np.radians(rng.uniform([-30, -10], [30, 10]))
         scales = np.exp(rng.uniform(np.log(0.8), np.log(1.25), 2)) * [rng.choice([-1, 1]), 1]
         linear = np.array([[np.cos(angle), -np.sin(angle + shear)], [np.sin(angle), np.cos(angle + shear)]])

@@ -72,6 +72,7 @@ class ScheduleConfig:
 class RunConfig:
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    compile: bool = False
     workers: Annotated[int, Field(ge=-1)] = -1
     log_every: Count = 50
     save_every: Count = 1000

@@ -2,13 +2,14 @@
 
 import copy
 import dataclasses
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from mattekit.errors import MattingError
-from mattekit.methods.transmatting.network.model import Network
+from mattekit.methods.transmatting.network.model import Network, Prediction
 from mattekit.training.batch_norm import synchronised
 from mattekit.training.checkpoints import Checkpoint, Progress
 from mattekit.training.config import Config
@@ -23,9 +24,11 @@ class Trainer:
         self.config, self.machine, self.progress = config, machine, Progress()
         self.network = network.to(machine.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         self.average = copy.deepcopy(self.network).eval().requires_grad_(False)
-        self._model: nn.Module = self.network
+        self._model: Callable[..., Prediction] = self.network
         if machine.processes > 1:
             self._model = DistributedDataParallel(synchronised(self.network, machine.device))
+        if config.run.compile:
+            self._model = torch.compile(self._model, dynamic=False)
         self._optimisers = make_optimisers(self.network, config.optimiser, machine.precision)
 
     @property

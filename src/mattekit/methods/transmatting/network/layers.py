@@ -21,7 +21,7 @@ def silenced(layers: nn.Sequential) -> nn.Sequential:
 
 
 def doubled(features: Tensor) -> Tensor:
-    return functional.interpolate(features, scale_factor=2.0, mode="nearest")
+    return functional.interpolate(features, scale_factor=2.0, mode="bilinear")
 
 
 class ResidualBlock(nn.Module):
