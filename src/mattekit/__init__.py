@@ -17,6 +17,8 @@ _MODULES = {
         "estimate_foreground",
         "make_trimap",
     ),
+    "batch.folder": ("process_folder",),
+    "batch.run": ("Outcome",),
     "io": ("read_picture", "write_picture"),
     "errors": ("InputError", "MattingError", "OptionError", "OutputError", "UnavailableError"),
     "threads": ("set_threads",),
@@ -40,6 +42,8 @@ __all__ += sorted(_HOMES)
 
 if TYPE_CHECKING:  # the same names, for editors and type checkers
     from mattekit import metrics
+    from mattekit.batch.folder import process_folder as process_folder
+    from mattekit.batch.run import Outcome as Outcome
     from mattekit.errors import *  # noqa: F403
     from mattekit.io import read_picture as read_picture
     from mattekit.io import write_picture as write_picture

@@ -10,7 +10,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, BinaryIO, TypeVar
@@ -29,8 +29,8 @@ class WorkerDiedError(MattingError):
 class Worker:
     """It starts on the first call, and again after it dies. It ends with its owner, even after `kill -9`."""
 
-    def __init__(self, environment: Mapping[str, str] | None = None) -> None:
-        self._environment = environment or {}
+    def __init__(self, *, quiet: bool = False) -> None:
+        self._stderr = subprocess.DEVNULL if quiet else None
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = False
         self._calling, self._starting = threading.Lock(), threading.Lock()
@@ -74,7 +74,8 @@ class Worker:
                 [sys.executable, "-c", _SERVE, *map(str, sys.path)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env={**self._environment, **os.environ},
+                stderr=self._stderr,
+                env={"OPENBLAS_NUM_THREADS": "1", **os.environ},  # its idle threads would spin
                 start_new_session=True,  # Ctrl-C is for the owner
             )
             return self._process

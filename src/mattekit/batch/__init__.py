@@ -1,1 +1,1 @@
-"""Files to files: one picture, or whole folders on one machine or a cluster."""
+"""Files to files: one picture (`recipe`), or whole folders on one machine or a cluster (`folder`)."""

@@ -1,9 +1,12 @@
 """What is done to one picture. The command, local workers and a cluster's all run this."""
 
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
+
+import numpy as np
 
 from mattekit import pipeline
 from mattekit.errors import OptionError
@@ -11,6 +14,7 @@ from mattekit.guides import Guide
 from mattekit.io import encode_picture, read_picture
 from mattekit.io.background import background_file, read_background
 from mattekit.io.formats import format_named
+from mattekit.methods import resolve
 from mattekit.methods.base import Method
 
 Product = Literal["cutout", "alpha", "trimap"]
@@ -25,27 +29,55 @@ class Recipe:
     method: Method
     format: str = "png"
     depth: int | None = None
-    background: str | Path | Sequence[Any] | None = None
+    background: str | os.PathLike[str] | Sequence[float] | None = None
 
     def __post_init__(self) -> None:
         if self.product not in ("cutout", "alpha", "trimap"):
             raise OptionError(f"the product is cutout, alpha or trimap, not {self.product!r}")
         if self.background is not None and self.product != "cutout":
             raise OptionError("only a cut-out takes a background")
+        if (kind := self._guide_kind()) and not isinstance(getattr(self.guide, kind), str | os.PathLike):
+            raise OptionError(f"{kind} must be the path of a folder or a file")
+        if not isinstance(self.background, str | os.PathLike | None) and np.shape(self.background) != (3,):
+            raise OptionError("the background must be a colour or the path of a picture")
         background_file(self.background)
         format_named(self.format).check(
             self.depth, alpha=self.product == "cutout" and self.background is None
         )
 
-    def inputs(self, image: Path) -> list[Path]:
-        """Every file that the output depends on."""
+    @property
+    def guide_file(self) -> Path | None:
+        """The guide's file or folder. Clicks have none."""
+        kind = self._guide_kind()
+        return Path(getattr(self.guide, kind)) if kind else None
+
+    def with_guide_file(self, path: Path) -> "Recipe":
+        change: dict[Any, Any] = {self._guide_kind(): path}
+        return replace(self, guide=replace(self.guide, **change))
+
+    def _guide_kind(self) -> str | None:
+        kinds = (kind for kind in ("trimap", "mask", "scribbles") if getattr(self.guide, kind) is not None)
+        return next(kinds, None)
+
+    def shared_files(self) -> list[Path]:
+        """The files, beside a picture and its guide, that an output depends on."""
         weights = getattr(self.method, "weights", None)
-        guide = self.guide.trimap or self.guide.mask or self.guide.scribbles
-        return [Path(path) for path in (image, guide, background_file(self.background), weights) if path]
+        return [Path(path) for path in (background_file(self.background), weights) if path]
+
+    def anchored(self) -> "Recipe":
+        """The same with absolute paths, for workers that start in other folders."""
+        weights, backdrop = getattr(self.method, "weights", None), background_file(self.background)
+        recipe = replace(
+            self,
+            method=resolve(self.method, weights=Path(weights).absolute() if weights else None),
+            background=backdrop.absolute() if backdrop else self.background,
+        )
+        return recipe.with_guide_file(self.guide_file.absolute()) if self.guide_file else recipe
 
     def render(self, image: Path) -> bytes:
         """The output file's contents."""
         picture, depth = read_picture(image), self.depth
+        format_named(self.format).check_size(*picture.colours.shape[:2])
         if self.product == "trimap":
             pixels: Any = self.guide.to_trimap(picture)
             depth = depth or format_named(self.format).depths[0]

@@ -60,6 +60,9 @@ def main() -> None:
     except MattingError as error:
         print(f"error: {one_line(str(error))}", file=sys.stderr)
         sys.exit(2 if isinstance(error, OptionError) else 1)
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        sys.exit(f"error: {one_line(cause)}")
     except MemoryError:
         sys.exit("error: out of memory: close other programs, or use a smaller picture")
     finally:

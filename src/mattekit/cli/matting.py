@@ -20,7 +20,7 @@ class Request:
     """The command line, as typed."""
 
     image: Annotated[Path, Argument(metavar="IMAGE", help="A picture, or a folder of them.", readable=False)]
-    output: Annotated[Path, _option("OUT", "The file to write, or the folder.", "--output", "-o")]
+    output: Annotated[str, _option("OUT", "The file to write, or the folder.", "--output", "-o")]
     trimap: Annotated[Path | None, _option("F", "Black is background, white foreground, grey unknown.")] = (
         None
     )
@@ -46,6 +46,9 @@ class Request:
     depth: Annotated[int | None, _option("8|16|32", "Bits per channel. By default, the picture's.")] = None
     threads: Annotated[int | None, _option("N", "Threads for one picture. By default, every core.")] = None
     format: Annotated[str | None, _option("EXT", "Folders: png (the default), tif, webp, exr or jpg.")] = None
+    jobs: Annotated[int | None, _option("N", "Folders: pictures at a time. By default, all that fit.")] = None
+    scheduler: Annotated[str | None, _option("ADDRESS", "Folders: run on this Dask cluster.")] = None
+    json: Annotated[str | None, _option("FILE|-", "Folders: write each outcome as a line of JSON.")] = None
 
 
 def _command(name: Any, summary: str, *, without: tuple[str, ...] = ()) -> Callable[..., None]:

@@ -12,15 +12,23 @@ PARTIAL_PREFIX: Final = ".mattekit-partial-"
 
 
 @contextmanager
+def writing(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Turn the system's refusal into one line that names the file."""
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+@contextmanager
 def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     """A hidden name with the same extension, beside `path`, that replaces it if the block succeeds."""
     target = Path(os.path.realpath(path))  # write through a link, as other programs do
     partial = _partial_beside(target)
     try:
-        yield partial
-        partial.replace(target)
-    except OSError as error:
-        raise OutputError(f"cannot write {path}: {error.strerror or error}") from error
+        with writing(path):
+            yield partial
+            partial.replace(target)
     finally:
         with suppress(OSError):
             partial.unlink()
@@ -38,7 +46,7 @@ def check_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLik
         with suppress(OSError):  # one of them does not exist
             if target.samefile(source):
                 raise OptionError(f"the output {path} is also an input: choose another name")
-    try:
+    with writing(path):
         if target.exists() and not target.is_file():
             raise OutputError(f"cannot write {path}: it is {'a folder' if target.is_dir() else 'not a file'}")
         if not target.parent.is_dir():
@@ -46,8 +54,6 @@ def check_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLik
         probe = _partial_beside(target)
         probe.touch()
         probe.unlink()
-    except OSError as error:
-        raise OutputError(f"cannot write {path}: {error.strerror}") from error
 
 
 def _partial_beside(target: Path) -> Path:

@@ -24,7 +24,7 @@ def decode(file: Path | bytes, name: str) -> Samples:
     """The first frame of a file, upright, as grey or RGB with or without straight alpha."""
     with _opened(file, name) as stream:
         if _is_exr(stream, name):
-            return exr.decode(stream, name)
+            return exr.decode(file, name)
         image = _header(file, stream, name)
         check_size(image.height, image.width, name)
         if _field(image, "heif-compression") == "hevc":  # the one codec that libvips's wheel lacks
@@ -39,7 +39,7 @@ def count_pixels(file: Path) -> int:
     try:
         with _opened(file, name) as stream:
             if _is_exr(stream, name):
-                height, width = exr.measure(stream, name)
+                height, width = exr.measure(file, name)
                 return height * width
             image = _header(file, stream, name)
             return image.height * image.width
@@ -59,7 +59,7 @@ def _opened(file: Path | bytes, name: str) -> Iterator[BinaryIO]:
 
 
 def _damaged(name: str, error: Exception) -> InputError:
-    return InputError(f"{name} is truncated or damaged ({first_line(error)})")
+    return InputError(f"{name} is truncated, damaged or of an unusual kind ({first_line(error)})")
 
 
 def _is_exr(stream: BinaryIO, name: str) -> bool:

@@ -1,13 +1,21 @@
 """OpenEXR, whose colours are linear light, premultiplied by alpha."""
 
+import atexit
+import functools
+import os
+from collections.abc import Callable
 from io import BytesIO
-from typing import Any, BinaryIO, Final
+from pathlib import Path
+from typing import Any, Final, TypeVar
 
 import numpy as np
 
 from mattekit.errors import InputError, needs_extra
 from mattekit.io.samples import Samples, check_size
+from mattekit.processes import Worker, WorkerDiedError
 from mattekit.types import Floats
+
+Result = TypeVar("Result")
 
 MAGIC: Final = b"v/1\x01"
 
@@ -18,22 +26,48 @@ def library() -> Any:
     return OpenEXR
 
 
-def _first_part(stream: BinaryIO, name: str, *, header_only: bool) -> Any:
-    stream.seek(0)
+def measure(file: Path | bytes, name: str) -> tuple[int, int]:
+    """The height and width, from the header alone."""
+    return _quietly(_measure, file, name)
+
+
+def decode(file: Path | bytes, name: str) -> Samples:
+    return _quietly(_decode, file, name)
+
+
+def _quietly(function: Callable[..., Result], file: Path | bytes, name: str) -> Result:
+    """The library prints what it finds wrong with a file, and can be silenced only in another process."""
     try:
-        return library().File(stream, separate_channels=True, header_only=header_only).parts[0]
-    except (RuntimeError, ValueError, IndexError) as error:  # a part that cannot be read is left out
+        return _reader(os.getpid()).call(function, file, name)
+    except (RuntimeError, ValueError, IndexError, WorkerDiedError) as error:
+        if isinstance(error, InputError):
+            raise
         raise InputError(f"{name} is a truncated or damaged EXR file") from error
 
 
-def measure(stream: BinaryIO, name: str) -> tuple[int, int]:
-    first, last = _first_part(stream, name, header_only=True).header["dataWindow"]
-    return int(last[1]) - int(first[1]) + 1, int(last[0]) - int(first[0]) + 1
+@functools.cache
+def _reader(owner: int) -> Worker:
+    worker = Worker(quiet=True)
+    atexit.register(lambda: os.getpid() == owner and worker.close())
+    return worker
 
 
-def decode(stream: BinaryIO, name: str) -> Samples:
-    check_size(*measure(stream, name), name)
-    channels = _first_part(stream, name, header_only=False).channels
+def _first_part(file: Path | bytes, *, header_only: bool) -> Any:
+    with BytesIO(file) if isinstance(file, bytes) else file.open("rb") as stream:
+        # A part that cannot be read is left out of the list.
+        return library().File(stream, separate_channels=True, header_only=header_only).parts[0]
+
+
+def _measure(file: Path | bytes, name: str) -> tuple[int, int]:
+    first, last = _first_part(file, header_only=True).header["dataWindow"]
+    height, width = int(last[1]) - int(first[1]) + 1, int(last[0]) - int(first[0]) + 1
+    check_size(height, width, name)
+    return height, width
+
+
+def _decode(file: Path | bytes, name: str) -> Samples:
+    _measure(file, name)
+    channels = _first_part(file, header_only=False).channels
     layouts = [*map(list, ("RGBA", "RGB", "YA", "Y")), *([list(channels)] if len(channels) == 1 else [])]
     layout = next((layout for layout in layouts if channels.keys() >= set(layout)), None)
     if layout is None:

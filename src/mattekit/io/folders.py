@@ -10,13 +10,25 @@ _EXTENSIONS = {
     *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".webp", ".gif"),
     *(".heic", ".heif", ".hif", ".avif", ".exr"),
 }
-_SYSTEM_FOLDERS = {"__macosx", "@eadir", "$recycle.bin", "system volume information", "lost+found"}
+_SYSTEM_NAMES = {
+    *("thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r"),
+    *("__macosx", "@eadir", "$recycle.bin", "system volume information", "lost+found"),
+}
 
 
-def list_pictures(
+def has_picture_extension(path: Path) -> bool:
+    return path.suffix.lower() in _EXTENSIONS
+
+
+def list_pictures(folder: str | os.PathLike[str], *, recursive: bool = True) -> list[Path]:
+    """Those of `list_files` that have a picture's extension, in any letter case."""
+    return list(filter(has_picture_extension, list_files(folder, recursive=recursive)))
+
+
+def list_files(
     folder: str | os.PathLike[str], *, recursive: bool = True, excluding: Collection[Path] = ()
 ) -> list[Path]:
-    """The files with a picture's extension in any letter case, sorted, without hidden and system files."""
+    """A folder's files, sorted, without hidden and system files or those in the subfolders `excluding`."""
     try:
         return list(_walk(Path(folder), recursive, {os.path.realpath(path) for path in excluding}))
     except OSError as error:
@@ -28,11 +40,10 @@ def _walk(folder: Path, recursive: bool, barred: set[str]) -> Iterator[Path]:
     with os.scandir(folder) as scan:
         entries = sorted(scan, key=lambda entry: entry.name)
     for entry in entries:
-        if entry.name.startswith(".") or entry.name.lower() in _SYSTEM_FOLDERS:
+        if entry.name.startswith(".") or entry.name.lower() in _SYSTEM_NAMES:
             continue
         path = folder / entry.name
         if not entry.is_dir():
-            if path.suffix.lower() in _EXTENSIONS:
-                yield path
+            yield path
         elif recursive and os.path.realpath(path) not in barred:
             yield from _walk(path, recursive, barred)

@@ -1,0 +1,96 @@
+"""Workers on a `dask.distributed` cluster that sees the same files by the same paths."""
+
+import functools
+import logging
+import threading
+import time
+import uuid
+from typing import Any
+
+from mattekit.batch import fingerprint
+from mattekit.batch.memory import WORKER_BYTES, MemoryGate, available_memory
+from mattekit.batch.task import Report, Task, perform
+from mattekit.errors import UnavailableError, needs_extra
+from mattekit.io.decoding import count_pixels
+
+with needs_extra("cluster", "--scheduler"):
+    import distributed
+
+_CONNECT_SECONDS = 10
+_RECOUNT_SECONDS = 5
+_PAUSE_FRACTION = 0.8  # Dask pauses a worker at this share of its memory limit
+
+_log = logging.getLogger("mattekit")
+
+
+class ClusterWorkers:
+    """Dask runs a lost worker's tasks again elsewhere. `jobs` caps the pictures in hand at once."""
+
+    def __init__(self, address: str, jobs: int | None, threads: int | None) -> None:
+        self._address, self._jobs, self._threads = address, jobs, threads or 1
+        self._installation = fingerprint.of_installation()
+        try:
+            self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError) as error:
+            raise UnavailableError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+        self._count_slots()
+        if not self._slots:
+            _log.warning("the cluster at %s has no workers yet: waiting for one", address)
+
+    def capacity(self) -> int:
+        """How many tasks keep every worker busy. Workers may join and leave."""
+        if time.monotonic() - self._counted > _RECOUNT_SECONDS:
+            self._count_slots()
+        return self._jobs or 3 * max(self._slots, 1)
+
+    def submit(self, task: Task) -> Any:
+        self._check_connected()
+        # Wrapped, because Dask takes dataclasses apart in search of its own objects.
+        work = functools.partial(_perform_on_worker, task, self._threads, self._installation)
+        return self._client.submit(work, key=f"mattekit-{uuid.uuid4().hex}")
+
+    def report(self, future: Any) -> Report:
+        try:
+            return future.result()
+        except distributed.KilledWorker:
+            return Report("each worker that tried it died, perhaps for want of memory", killed_worker=True)
+        except UnavailableError:
+            raise
+        except Exception as error:  # `perform` reports a picture's own failures, so this is the cluster's
+            raise UnavailableError(
+                f"the cluster at {self._address} failed ({type(error).__name__}: {error}): check that it is up "
+                "and that its workers have mattekit, then run the command again"
+            ) from error
+
+    def close(self) -> None:
+        self._client.close(timeout=1)
+
+    def _check_connected(self) -> None:
+        if self._client.status != "running":
+            raise UnavailableError(f"lost the scheduler at {self._address}: run the command again to go on")
+
+    def _count_slots(self) -> None:
+        self._check_connected()
+        self._slots, self._counted = sum(self._client.nthreads().values()), time.monotonic()
+
+
+def _perform_on_worker(task: Task, threads: int, installation: str) -> Report:
+    with _setting_up:
+        gate, own_installation = _worker_state()
+    if own_installation != installation:
+        raise UnavailableError(
+            "a worker has another version of mattekit or its model: install the same on all"
+        )
+    if not task.staged.parent.is_dir():
+        raise UnavailableError(f"a worker cannot see {task.output.parent}: the cluster needs shared storage")
+    with gate.admit(count_pixels(task.image)):
+        return perform(task, threads)
+
+
+_setting_up = threading.Lock()
+
+
+@functools.cache
+def _worker_state() -> tuple[MemoryGate, str]:
+    limit = distributed.get_worker().memory_manager.memory_limit or available_memory()
+    return MemoryGate(int(limit * _PAUSE_FRACTION) - WORKER_BYTES), fingerprint.of_installation()

@@ -1,0 +1,64 @@
+"""How much memory there is, and a gate that lets in only the pictures that fit."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Final
+
+WORKER_BYTES: Final = 400 << 20
+"""A worker with its libraries and a small picture."""
+
+BYTES_PER_PIXEL: Final = 130
+"""A picture's peak, with room for a trimap that is largely unknown."""
+
+_CGROUP_FILES = {  # the limit, the usage, and the part of the usage that the kernel would reclaim
+    "": ("memory.max", "memory.current", "inactive_file"),
+    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
+}
+
+
+def available_memory(
+    membership: Path = Path("/proc/self/cgroup"), root: Path = Path("/sys/fs/cgroup")
+) -> int:
+    """The bytes that this process and its children can still take, within every cgroup above them."""
+    import psutil
+
+    free = psutil.virtual_memory().available
+    for line in membership.read_text().splitlines() if membership.exists() else ():
+        _, controller, group = line.split(":", 2)
+        if controller not in _CGROUP_FILES:
+            continue
+        limit, usage, reclaimable = _CGROUP_FILES[controller]
+        own = Path(group.lstrip("/"))
+        for folder in (root / controller / level for level in (own, *own.parents)):
+            with suppress(OSError, ValueError):  # absent, or "max"
+                room = int((folder / limit).read_text())
+                with suppress(OSError, KeyError):
+                    room -= int((folder / usage).read_text())
+                    statistics = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
+                    room += int(statistics[reclaimable])
+                free = min(free, room)
+    return max(free, 0)
+
+
+class MemoryGate:
+    """Pictures pass in turn, as they fit. One that is larger than the whole budget passes alone."""
+
+    def __init__(self, budget: int) -> None:
+        self._budget = self._free = max(budget, 1)
+        self._turn, self._changed = threading.Lock(), threading.Condition()
+
+    @contextmanager
+    def admit(self, pixels: int) -> Iterator[int]:
+        """Wait for room. Yields how many pictures of this size fit at once."""
+        need = min(max(pixels, 1) * BYTES_PER_PIXEL, self._budget)
+        with self._turn, self._changed:  # in turn, or small pictures would starve a large one
+            self._changed.wait_for(lambda: self._free >= need)
+            self._free -= need
+        try:
+            yield self._budget // need
+        finally:
+            with self._changed:
+                self._free += need
+                self._changed.notify()

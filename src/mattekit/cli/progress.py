@@ -1,0 +1,93 @@
+"""What a batch tells the person who runs it, on standard error, and the program that runs it, as JSON."""
+
+import dataclasses
+import json
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import TextIO
+
+from mattekit.batch.run import Outcome
+from mattekit.cli.messages import one_line
+from mattekit.io.atomic import writing
+
+_SECONDS_BETWEEN_LOG_LINES = 5
+
+
+def follow(outcomes: Iterable[Outcome], total: int, json_lines: TextIO | None) -> int:
+    """Report each outcome and then a summary. Returns the number that failed."""
+    counts, start = Counter[str](), time.monotonic()
+    ending = "; stopped: run the same command again to go on"
+    pace = _Pace()
+    try:
+        with _display(total) as show:
+            for outcome in outcomes:
+                counts[outcome.status] += 1
+                _tell(outcome, json_lines)
+                show(counts.total(), pace.time_left(outcome, total - counts.total()))
+        ending = ""
+    finally:
+        if counts:
+            print(
+                f"{counts['done']} done, {counts['skipped']} skipped as up to date, {counts['failed']} failed, "
+                f"of {total} in {_clock(time.monotonic() - start)}{ending}",
+                file=sys.stderr,
+            )
+    return counts["failed"]
+
+
+class _Pace:
+    """The rate of the pictures that took work, since skipped ones say nothing about the rest."""
+
+    def __init__(self) -> None:
+        self._start, self._worked = time.monotonic(), 0
+
+    def time_left(self, outcome: Outcome, remaining: int) -> str:
+        self._worked += outcome.seconds > 0
+        if not self._worked:
+            self._start = time.monotonic()
+            return ""
+        return f"{_clock((time.monotonic() - self._start) / self._worked * remaining)} left"
+
+
+def _clock(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))
+
+
+def _tell(outcome: Outcome, json_lines: TextIO | None) -> None:
+    for notice in outcome.notices:
+        print(one_line(f"{outcome.image}: {notice}"), file=sys.stderr)
+    if outcome.error:
+        name = "" if str(outcome.image) in outcome.error else f"{outcome.image}: "
+        print(one_line(f"failed: {name}{outcome.error}"), file=sys.stderr)
+    if json_lines:
+        record = dataclasses.asdict(outcome) | {"seconds": round(outcome.seconds, 3)}
+        with writing(json_lines.name):
+            print(json.dumps(record, default=str), file=json_lines, flush=True)
+
+
+@contextmanager
+def _display(total: int) -> Iterator[Callable[[int, str], None]]:
+    """A bar on a terminal; in a log, a line now and then."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress
+
+        columns = BarColumn(), MofNCompleteColumn(), "{task.description}"
+        with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task("", total=total)
+            yield lambda finished, left: bar.update(task, completed=finished, description=left)
+        return
+
+    due = 0.0
+
+    def log(finished: int, left: str) -> None:
+        nonlocal due
+        if left and finished < total and time.monotonic() >= due:
+            due = time.monotonic() + _SECONDS_BETWEEN_LOG_LINES
+            print(f"{finished}/{total}, {left}", file=sys.stderr)
+
+    yield log
