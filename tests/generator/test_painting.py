@@ -79,7 +79,7 @@ def test_the_lens_spreads_a_matte_without_fringing_its_colour(new_stage):
         area = stroke(stage, np.array([24 + 24j, 40 + 38j]), 3).sum()
         foreground, alpha = through_lens(stage)
         assert alpha.sum() == pytest.approx(area, rel=0.05)
-        assert np.abs(foreground[alpha > 0] - RED).max() < 1e-3
+        assert np.abs(foreground - RED).max() < 1e-3
 
 
 @pytest.mark.parametrize(("linear", "low", "high"), [(False, 0.49, 0.51), (True, 0.64, 0.74)])
