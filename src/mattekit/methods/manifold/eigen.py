@@ -5,7 +5,7 @@ from typing import Final
 import numpy as np
 
 from mattekit.compiler import kernel
-from mattekit.lanes import LANES, any_lane, load, maximum, splat, sqrt, store, where
+from mattekit.lanes import LANES, aligned_zeros, any_lane, load, maximum, splat, sqrt, store, where
 from mattekit.methods.manifold.matrices import centred, transposed
 from mattekit.types import Doubles
 
@@ -17,7 +17,7 @@ def leading_eigenvectors(matrices: Doubles, count: int) -> tuple[Doubles, Double
     """The largest eigenvalues (batches × count × 1 × LANES), falling, and their unit eigenvectors as rows."""
     batches, size, _, _ = matrices.shape
     values, vectors = np.empty((batches, count, 1, LANES)), np.empty((batches, count, size, LANES))
-    work, basis = np.empty((2, size, size, LANES))
+    work, basis = aligned_zeros(2, size, size, LANES)
     _jacobi(matrices, work, basis, values, vectors)
     return values, vectors
 

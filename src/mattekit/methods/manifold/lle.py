@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from mattekit.methods.manifold.affine import affine_blocks
 from mattekit.methods.manifold.matrices import factorise, identity, row_products, substitute, transposed
 from mattekit.types import Doubles
 
 
-def blocks(windows: Doubles, regularisation: float, epsilon: float, smoothness: float) -> Doubles:
+def blocks(windows: Doubles, regularisation: float, epsilon: float, anchor: float) -> Doubles:
     """Ask the centre's alpha to be the mix of its neighbours' that rebuilds its colour (eq. 14)."""
     pixels = windows.shape[2]
     centre = pixels // 2
@@ -19,6 +20,5 @@ def blocks(windows: Doubles, regularisation: float, epsilon: float, smoothness: 
     substitute(gram, weights)
     residual = np.insert(weights / -weights.sum(axis=2, keepdims=True), centre, 1.0, axis=2)
     # One equation a window leaves M singular at the picture's edge and nearly so elsewhere. A trace of the
-    # window's variance picks the smoothest of the mattes that eq. 14 cannot tell apart.
-    variance = identity(pixels) - 1.0 / pixels
-    return np.ascontiguousarray(residual * residual.swapaxes(1, 2) + smoothness * variance)
+    # affine block chooses among the mattes that eq. 14 cannot tell apart; plain smoothing would blur edges.
+    return np.ascontiguousarray(residual * residual.swapaxes(1, 2) + anchor * affine_blocks(windows, epsilon))

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mattekit.compiler import kernel, subroutine
-from mattekit.lanes import LANES, Lanes, any_lane, load, maximum, splat, store, where
+from mattekit.lanes import LANES, Lanes, aligned_zeros, any_lane, load, maximum, splat, store, where
 from mattekit.methods.manifold.eigen import gram_matrix
 from mattekit.methods.manifold.matrices import factorise, identity, multiply_rows, substitute
 from mattekit.types import Doubles, Mask
@@ -39,8 +39,8 @@ def widest_gram_matrix(squares: Doubles, linked: Mask) -> Doubles:
     slack = np.ascontiguousarray(3.0 * pixels**2 * laplacian - centring + 1.0 / pixels)
 
     pairs = np.ascontiguousarray(np.transpose(np.triu_indices(pixels, 1)), np.uint64)
-    work = np.zeros((7, 1, pixels, pixels, LANES))
-    schur, weights = np.empty((1, len(pairs), len(pairs), LANES)), np.empty((1, 1, len(pairs), LANES))
+    work = aligned_zeros(7, 1, pixels, pixels, LANES)
+    schur, weights = aligned_zeros(1, len(pairs), len(pairs), LANES), aligned_zeros(1, 1, len(pairs), LANES)
     _follow_central_path(squares, edges, pairs, gram, slack, work, schur, weights)
     return gram - 1.0 / pixels
 
