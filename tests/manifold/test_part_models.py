@@ -124,7 +124,7 @@ def assert_feasible(grams, squares, links):
     lengths, edges = np.einsum("wii->wi", grams), np.triu(links, 1)
     kept = lengths[:, None] + lengths[..., None] - 2 * grams
     np.testing.assert_allclose(kept[edges], squares[edges], atol=1e-6)
-    np.testing.assert_allclose(grams.sum(axis=2), 0, atol=1e-6)
+    np.testing.assert_allclose(grams.sum(axis=2), 0, atol=1e-8)
     assert np.linalg.eigvalsh(grams).min() > -1e-9
 
 

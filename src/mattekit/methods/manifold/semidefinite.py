@@ -16,7 +16,14 @@ from numpy.typing import NDArray
 from mattekit.compiler import kernel, subroutine
 from mattekit.lanes import LANES, Lanes, aligned_zeros, any_lane, load, maximum, splat, store, where
 from mattekit.methods.manifold.eigen import gram_matrix
-from mattekit.methods.manifold.matrices import factorise, identity, multiply_rows, substitute
+from mattekit.methods.manifold.matrices import (
+    centred,
+    factorise,
+    identity,
+    multiply_rows,
+    substitute,
+    transposed,
+)
 from mattekit.types import Doubles, Mask
 
 Pairs: TypeAlias = NDArray[np.uint64]
@@ -42,7 +49,7 @@ def widest_gram_matrix(squares: Doubles, linked: Mask) -> Doubles:
     work = aligned_zeros(7, 1, pixels, pixels, LANES)
     schur, weights = aligned_zeros(1, len(pairs), len(pairs), LANES), aligned_zeros(1, 1, len(pairs), LANES)
     _follow_central_path(squares, edges, pairs, gram, slack, work, schur, weights)
-    return gram - 1.0 / pixels
+    return centred(transposed(centred(gram)))  # takes off the 1/pixels, and any drift of the centre
 
 
 @kernel
