@@ -4,6 +4,8 @@
 worker may not have children.
 """
 
+import atexit
+import gc
 import os
 import pickle
 import signal
@@ -75,7 +77,6 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._stderr,
-                env={"OPENBLAS_NUM_THREADS": "1", **os.environ},  # its idle threads would spin
                 start_new_session=True,  # Ctrl-C is for the owner
             )
             return self._process
@@ -96,8 +97,18 @@ def _cause_of_death(status: int) -> str:
     return f"the worker died ({signal.strsignal(-status)})"
 
 
+def start_lean() -> None:
+    """Spare a new process of our own the work that would otherwise be half of a small picture's time."""
+    if "numpy" in sys.modules:  # too late, or somebody else's process
+        return
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin as it starts
+    gc.set_threshold(1_000_000)  # importing numba makes several hundred thousand objects, and no garbage
+    atexit.register(gc.freeze)  # nor need they be searched at exit
+
+
 def serve() -> None:
     """The worker's side. Calls run on a second thread, so that this one sees at once when the owner goes."""
+    start_lean()
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not land among the replies
     thread = ThreadPoolExecutor(1)
@@ -121,3 +132,4 @@ def _answer(request: bytes, replies: BinaryIO) -> None:
         replies.flush()
     except Exception:  # the owner would wait for ever
         os._exit(1)
+    gc.collect(0)  # a cycle may hold a picture

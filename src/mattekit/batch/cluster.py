@@ -4,8 +4,7 @@ import functools
 import logging
 import threading
 import time
-import uuid
-from typing import Any
+from concurrent.futures import Future
 
 from mattekit.batch import fingerprint
 from mattekit.batch.memory import WORKER_BYTES, MemoryGate, available_memory
@@ -33,6 +32,7 @@ class ClusterWorkers:
             self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             raise UnavailableError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+        self._executor = self._client.get_executor(pure=False)  # it fetches results without blocking us
         self._count_slots()
         if not self._slots:
             _log.warning("the cluster at %s has no workers yet: waiting for one", address)
@@ -43,13 +43,13 @@ class ClusterWorkers:
             self._count_slots()
         return self._jobs or 3 * max(self._slots, 1)
 
-    def submit(self, task: Task) -> Any:
+    def submit(self, task: Task) -> Future[Report]:
         self._check_connected()
         # Wrapped, because Dask takes dataclasses apart in search of its own objects.
         work = functools.partial(_perform_on_worker, task, self._threads, self._installation)
-        return self._client.submit(work, key=f"mattekit-{uuid.uuid4().hex}")
+        return self._executor.submit(work)
 
-    def report(self, future: Any) -> Report:
+    def report(self, future: Future[Report]) -> Report:
         try:
             return future.result()
         except distributed.KilledWorker:

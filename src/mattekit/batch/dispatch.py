@@ -1,9 +1,10 @@
 """Feeding tasks to workers, a few at a time, so that memory does not grow with their number."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
 from itertools import islice
 from queue import Empty, SimpleQueue
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 from mattekit.batch.task import Report, Task
 
@@ -11,11 +12,11 @@ Job = TypeVar("Job")
 
 
 class Workers(Protocol):
-    """Local processes or a cluster. `submit` gives a future of either kind."""
+    """Local processes or a cluster."""
 
     def capacity(self) -> int: ...
-    def submit(self, task: Task) -> Any: ...
-    def report(self, future: Any) -> Report: ...
+    def submit(self, task: Task) -> Future[Report]: ...
+    def report(self, future: Future[Report]) -> Report: ...
     def close(self) -> None: ...
 
 
@@ -38,8 +39,8 @@ def dispatch(
 def _run(
     workers: Workers, jobs: Iterator[Job], task_of: Callable[[Job], Task], capacity: Callable[[], int]
 ) -> Iterator[tuple[Job, Report]]:
-    running: dict[Any, Job] = {}
-    finished: SimpleQueue[Any] = SimpleQueue()
+    running: dict[Future[Report], Job] = {}
+    finished: SimpleQueue[Future[Report]] = SimpleQueue()
     while True:
         for job in islice(jobs, max(capacity() - len(running), 0)):
             future = workers.submit(task_of(job))

@@ -3,7 +3,7 @@
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import LifoQueue
 
-from mattekit.batch.memory import WORKER_BYTES, MemoryGate, available_memory
+from mattekit.batch.memory import CLICKS_BYTES, WORKER_BYTES, MemoryGate, available_memory
 from mattekit.batch.task import Report, Task, perform
 from mattekit.io.decoding import count_pixels
 from mattekit.processes import Worker, WorkerDiedError
@@ -13,11 +13,12 @@ from mattekit.threads import available_cores
 class LocalWorkers:
     """As many as the cores, the memory and the pictures allow, unless `jobs` says how many."""
 
-    def __init__(self, pictures: int, jobs: int | None, threads: int | None) -> None:
+    def __init__(self, pictures: int, jobs: int | None, threads: int | None, *, clicks: bool) -> None:
         memory, self._cores, self._threads = available_memory() * 9 // 10, available_cores(), threads
-        fitting = min(self._cores // (threads or 1), memory // (2 * WORKER_BYTES))
+        each = WORKER_BYTES + clicks * CLICKS_BYTES
+        fitting = min(self._cores // (threads or 1), memory // (each + WORKER_BYTES))
         count = max(min(jobs or fitting, pictures), 1)
-        self._gate = MemoryGate(memory - count * WORKER_BYTES)
+        self._gate = MemoryGate(memory - count * each)
         self._drivers = ThreadPoolExecutor(count, thread_name_prefix="mattekit-batch")
         self._workers = [Worker() for _ in range(count)]
         self._idle: LifoQueue[Worker] = LifoQueue()  # last in, so that a worker never needed never starts

@@ -9,6 +9,9 @@ from typing import Final
 WORKER_BYTES: Final = 400 << 20
 """A worker with its libraries and a small picture."""
 
+CLICKS_BYTES: Final = 1500 << 20
+"""What torch and the segmenter add to a worker."""
+
 BYTES_PER_PIXEL: Final = 130
 """A picture's peak, with room for a trimap that is largely unknown."""
 

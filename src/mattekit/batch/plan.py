@@ -70,8 +70,7 @@ def _by_stem(folder: Path, excluding: Collection[Path]) -> dict[str, list[Path]]
     for path in list_files(folder, excluding=excluding):
         files["/".join((*path.parts[len(folder.parts) : -1], path.stem))].append(path)
     pictures = {
-        stem: list(filter(has_picture_extension, paths))
-        or [p for p in paths if p.is_file() and count_pixels(p)]
+        stem: list(filter(has_picture_extension, paths)) or [p for p in paths if count_pixels(p)]
         for stem, paths in files.items()
     }
     if ignored := [files[stem][0] for stem, paths in pictures.items() if not paths]:

@@ -105,7 +105,7 @@ class Batch:
 
     def _workers(self, pictures: int) -> Workers:
         if self._scheduler is None:
-            return LocalWorkers(pictures, self._jobs, self._threads)
+            return LocalWorkers(pictures, self._jobs, self._threads, clicks=self._guides is None)
         from mattekit.batch.cluster import ClusterWorkers
 
         return ClusterWorkers(self._scheduler, self._jobs, self._threads)

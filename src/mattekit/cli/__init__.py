@@ -50,6 +50,11 @@ class _Notices(logging.Handler):
         print(one_line(record.getMessage()), file=sys.stderr)  # looked up now: a progress bar replaces it
 
 
+def _fail(cause: str, status: int = 1) -> None:
+    print(f"error: {one_line(cause)}", file=sys.stderr)
+    sys.exit(status)
+
+
 def main() -> None:
     """Run the command line. Exit status: 0 done, 1 some input failed, 2 wrong usage, 130 interrupted."""
     logger, notices = logging.getLogger("mattekit"), _Notices()
@@ -58,12 +63,11 @@ def main() -> None:
     try:
         app(prog_name="mattekit")
     except MattingError as error:
-        print(f"error: {one_line(str(error))}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, OptionError) else 1)
+        _fail(str(error), 2 if isinstance(error, OptionError) else 1)
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-        sys.exit(f"error: {one_line(cause)}")
+        _fail(cause)
     except MemoryError:
-        sys.exit("error: out of memory: close other programs, or use a smaller picture")
+        _fail("out of memory: close other programs, or use a smaller picture")
     finally:
         logger.removeHandler(notices)

@@ -53,6 +53,9 @@ class Request:
 
 def _command(name: Any, summary: str, *, without: tuple[str, ...] = ()) -> Callable[..., None]:
     def command(**given: Any) -> None:
+        from mattekit.processes import start_lean
+
+        start_lean()
         from mattekit.cli.running import run
 
         run(name, Request(**given))

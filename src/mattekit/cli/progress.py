@@ -65,7 +65,7 @@ def _tell(outcome: Outcome, json_lines: TextIO | None) -> None:
         print(one_line(f"failed: {name}{outcome.error}"), file=sys.stderr)
     if json_lines:
         record = dataclasses.asdict(outcome) | {"seconds": round(outcome.seconds, 3)}
-        with writing(json_lines.name):
+        with writing("the JSON lines"):
             print(json.dumps(record, default=str), file=json_lines, flush=True)
 
 

@@ -45,6 +45,9 @@ def _run_picture(product: Product, request: Request) -> None:
         matches = GuideIndex(recipe.guide_file).find(request.image.stem)
         recipe = recipe.with_guide_file(only_guide(request.image, matches, recipe.guide_file))
     check_output(output, [request.image, *filter(None, [recipe.guide_file]), *recipe.shared_files()])
+    if recipe.guide_file and "numba" not in sys.modules:
+        # numba would import scipy.linalg for a BLAS that no kernel calls. Only clicks could need it.
+        sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
     # Python would notice Ctrl-C only after a long call into C. Nothing is written yet, so simply die.
     with _handling(signal.SIGINT, signal.SIG_DFL), _handling(signal.SIGTERM, signal.SIG_DFL):
         contents = recipe.render(request.image)

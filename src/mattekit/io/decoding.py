@@ -1,5 +1,6 @@
 """A file to samples. Formats are known by their content, never by their names."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
@@ -37,13 +38,15 @@ def count_pixels(file: Path) -> int:
     """A file's size in pixels, from its header alone; 0 if it is no picture."""
     name = str(file)
     try:
+        if not file.is_file():  # a pipe would wait for its writer
+            return 0
         with _opened(file, name) as stream:
             if _is_exr(stream, name):
                 height, width = exr.measure(file, name)
                 return height * width
             image = _header(file, stream, name)
             return image.height * image.width
-    except MattingError:
+    except (MattingError, OSError):
         return 0
 
 
@@ -88,19 +91,28 @@ def _field(image: Any, field: str) -> Any:
     return image.get(field) if image.get_typeof(field) else None
 
 
+def _resolution(image: Any) -> tuple[float, float] | None:
+    across, down = image.xres * MILLIMETRES_PER_INCH, image.yres * MILLIMETRES_PER_INCH
+    if image.xres == image.yres == 1:  # libvips's value for none, which it also gives a WebP that has one
+        unit = 2.54 if _field(image, "resolution-unit") == "cm" else 1
+        texts = (_field(image, f"exif-ifd0-{axis}Resolution") or "" for axis in "XY")
+        ratios = (re.match(r"(\d+)/([1-9]\d*)", text) for text in texts)
+        across, down = (unit * int(ratio[1]) / int(ratio[2]) if ratio else 0 for ratio in ratios)
+    return (across, down) if min(across, down) > 1 else None
+
+
 def _decode_with_vips(image: Any) -> Samples:
     profile, orientation = _field(image, "icc-profile-data"), _field(image, "orientation") or 1
-    resolution = (image.xres * MILLIMETRES_PER_INCH, image.yres * MILLIMETRES_PER_INCH)
-    unstated = image.xres == image.yres == 1 or min(resolution) <= 1
+    resolution = _resolution(image)
     if image.interpretation == "cmyk":
         image, profile = ink_to_light(image), None
     elif image.interpretation in ("lab", "labs", "labq", "xyz"):
         image, profile = image.colourspace("rgb16"), None
     if orientation > 1:
         image = image.copy_memory().autorot()  # turning reads the rows out of order
-        resolution = resolution[::-1] if orientation > 4 else resolution
+        resolution = resolution[::-1] if resolution and orientation > 4 else resolution
     pixels = image.numpy().reshape(image.height, image.width, image.bands)
-    return Samples(pixels[..., :4], profile, None if unstated else resolution)
+    return Samples(pixels[..., :4], profile, resolution)
 
 
 def _decode_heic(stream: BinaryIO, name: str) -> Samples:

@@ -1,0 +1,166 @@
+"""`cutout`, `alpha` and `trimap`, as a person types them."""
+
+import json
+import logging
+import os
+import shlex
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scenes import COMMAND, load, names_in, run_python, save, save_scenes, scene
+
+import mattekit
+from mattekit.cli import main
+
+PHOTO, TRIMAP, TRUTH = scene()
+GUIDED = "photo.png --trimap trimap.png --method closed-form"
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs a command line beside photo.png and trimap.png, and gives its status, output and errors."""
+    save(tmp_path / "photo.png", PHOTO)
+    save(tmp_path / "trimap.png", TRIMAP)
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["mattekit", *shlex.split(line)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    yield run
+    logging.getLogger("mattekit").setLevel(logging.NOTSET)
+    mattekit.set_threads(None)
+
+
+def test_the_three_commands_write_what_the_functions_return(command):
+    expected = np.rint(mattekit.cutout(PHOTO, TRIMAP, "closed-form") * 255)
+    assert command(f"cutout {GUIDED} -o cutout.png") == (0, "", "")
+    assert command(f"alpha {GUIDED} -o alpha.TIF --threads 1") == (0, "", "")
+    assert command("trimap photo.png --trimap trimap.png -o made.png") == (0, "", "")
+    assert np.array_equal(load(Path("cutout.png")), expected)
+    assert np.array_equal(load(Path("alpha.TIF")), expected[..., 3])
+    assert np.array_equal(load(Path("made.png")), TRIMAP)
+
+
+def test_labels_and_depth(command):
+    save(Path("labels.png"), np.select([TRIMAP == 255, TRIMAP == 128], [1, 2]).astype(np.uint8))
+    status, _, errors = command("alpha photo.png --trimap labels.png -o a.png")
+    assert status == 1
+    assert "--labels" in errors
+    command("alpha photo.png --trimap labels.png --labels 0,2,1 --method closed-form --depth 16 -o a.png")
+    assert np.array_equal(
+        load(Path("a.png")), np.rint(mattekit.estimate_alpha(PHOTO, TRIMAP, "closed-form") * 65535)
+    )
+
+
+def test_backgrounds(command):
+    save(Path("beach.png"), np.full((9, 9, 3), (250, 220, 90), np.uint8))
+    for background, corner in (("white", [255, 255, 255]), ("beach.png", [250, 220, 90])):
+        assert command(f"cutout {GUIDED} --background {background} -o a.png")[0] == 0
+        assert load(Path("a.png"))[0, 0].tolist() == corner
+        assert np.array_equal(load(Path("a.png"))[TRIMAP == 255], PHOTO[TRIMAP == 255])
+    assert command(f"cutout {GUIDED} --background white -o a.jpg")[0] == 0
+
+
+def test_one_picture_may_take_its_guide_from_a_folder_and_go_into_one(command):
+    save_scenes(Path(), 2)
+    Path("out").mkdir()
+    assert command("trimap photos/1.png --trimap trimaps -o out --format tif")[0] == 0
+    assert np.array_equal(load(Path("out/1.tif")), TRIMAP)
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "cause"),
+    [
+        ("cutout missing.png --trimap trimap.png -o a.jpg", 2, "JPEG has no transparency"),
+        ("cutout missing.png --trimap trimap.png -o a.png", 1, "missing.png: No such file"),
+        ("cutout 'two\nlines.png' --trimap trimap.png -o a.png", 1, r"two\nlines.png"),
+        (f"cutout {'n' * 300} --trimap trimap.png -o a.png", 1, "name too long"),
+        ("cutout photo.png --trimap missing.png -o a.png", 1, "missing.png: No such file"),
+        ("cutout photo.png -o a.png", 2, "say what to cut out"),
+        ("cutout photo.png --point 3 -o a.png", 2, "--point takes X,Y"),
+        ("cutout photo.png --point 300,3 -o a.png", 1, "photo.png"),
+        ("cutout . --trimap trimap.png -o a.png", 2, "must be one too"),
+        (f"cutout {GUIDED} -o a", 2, "must end in"),
+        (f"cutout {GUIDED} -o a.png --format tif", 2, "does not match"),
+        (f"cutout {GUIDED} -o a.png --depth 32", 2, "8 or 16"),
+        (f"cutout {GUIDED} -o a.png --threads 0", 2, "at least 1"),
+        (f"cutout {GUIDED} -o a.png --jobs 2", 2, "is for a folder"),
+        (f"cutout {GUIDED} -o a.png --background whiet", 2, "neither a file nor a colour"),
+        (f"cutout {GUIDED} -o nowhere/a.png", 1, "the folder nowhere does not exist"),
+        (f"cutout {GUIDED} -o photo.png", 2, "also an input"),
+        (f"cutout {GUIDED} -o ./trimap.png", 2, "also an input"),
+        (f"cutout {GUIDED} -o .", 2, "also an input"),
+    ],
+)
+def test_bad_input_gets_one_line_and_writes_nothing(command, line, status, cause):
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    code, output, errors = command(line)
+    assert (code, output, errors.count("\n")) == (status, "", 1)
+    assert cause in errors
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_folder_reports_failures_a_summary_and_json_lines(command):
+    save_scenes(Path(), 3)
+    Path("photos/1.png").write_text("not a picture")
+    status, output, errors = command("trimap photos --trimap trimaps -o out --json - --jobs 1")
+    assert status == 1
+    assert "photos/1.png is damaged" in errors
+    assert "1/3, 0:0" in errors
+    assert errors.splitlines()[-1].startswith("2 done, 0 skipped as up to date, 1 failed")
+    statuses = {line["image"]: line["status"] for line in map(json.loads, output.splitlines())}
+    assert statuses == {"photos/0.png": "done", "photos/1.png": "failed", "photos/2.png": "done"}
+
+    Path("photos/1.png").unlink()
+    assert command("trimap photos --trimap trimaps -o out --json out/log.jsonl")[0] == 0
+    assert Path("out/log.jsonl").read_text().count('"skipped"') == 2
+    assert command("trimap photos --trimap trimaps -o out --json photos/0.png")[0] == 2
+
+
+def test_help_loads_nothing_heavy(tmp_path):
+    script = (
+        "import atexit, sys; from mattekit.cli import main; sys.argv[1:] = ['cutout', '--help'];"
+        "atexit.register(lambda: print({'numpy', 'numba', 'pyvips', 'rich', 'torch'} & set(sys.modules))); main()"
+    )
+    output = run_python(script, tmp_path).stdout
+    assert "--trimap" in output
+    assert output.endswith("set()\n")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX limits")
+def test_a_write_that_the_disk_cuts_short_leaves_nothing(command):
+    import resource
+
+    result = subprocess.run(
+        [*COMMAND, *shlex.split("trimap photo.png --trimap trimap.png -o a.png")],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
+        capture_output=True,
+        text=True,
+    )
+    assert (result.returncode, result.stderr) == (1, "error: cannot write a.png: File too large\n")
+    assert names_in(".") == ["photo.png", "trimap.png"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a named pipe")
+def test_ctrl_c_stops_without_a_trace(command):
+    os.mkfifo("slow.png")
+    with (
+        subprocess.Popen(
+            [*COMMAND, *shlex.split("cutout slow.png --trimap trimap.png -o a.png")],
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            stderr=subprocess.PIPE,
+        ) as process,
+        Path("slow.png").open("wb"),  # returns once the command has started to read
+    ):
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=60) == (None, b"")
+    assert process.returncode == -signal.SIGINT
+    assert names_in(".") == ["photo.png", "slow.png", "trimap.png"]
