@@ -120,6 +120,7 @@ def serve() -> None:
 
 
 def _answer(request: bytes, replies: BinaryIO) -> None:
+    reply: tuple[object, Exception | None]
     try:
         function, args, kwargs = pickle.loads(request)
         reply = function(*args, **kwargs), None

@@ -48,7 +48,12 @@ def _quietly(function: Callable[..., Result], file: Path | bytes, name: str) -> 
 @functools.cache
 def _reader(owner: int) -> Worker:
     worker = Worker(quiet=True)
-    atexit.register(lambda: os.getpid() == owner and worker.close())
+
+    @atexit.register
+    def close() -> None:
+        if os.getpid() == owner:  # a forked child has its own
+            worker.close()
+
     return worker
 
 
