@@ -18,7 +18,10 @@ Single: TypeAlias = np.float32
 
 _CELL = 4  # pixels along the side of a cell on the finest coarse level
 _BAND = 64  # rows that one thread finishes at a time
-_SMOOTHNESS = np.float32(0.02)  # the pull of each neighbouring cell, against a cell's own pixels
+# The pull of each neighbouring cell on F and on B, against a cell's own pixels. Detail seen through smoke or
+# glass is more likely the background's, so the foreground is held smoother.
+_PULLS = np.array([0.04, 0.01], np.float32)
+_LOOSENING = 0.8  # of the pulls at each coarser level, where neighbours lie farther apart
 _BASE_TRUST = np.float32(0.03)  # the weight of a neighbour in which the layer cannot be seen
 _SWEEPS = 2
 _ZERO, _ONE = np.float32(0), np.float32(1)  # plain literals would turn the kernels' arithmetic into doubles
@@ -46,7 +49,7 @@ def _estimate_layers(colours: Colours, alpha: Alpha, count: int) -> list[Colours
 
     brightest = max(parallel_ranges(gather, len(moments), _BAND // _CELL))
     ceiling = np.float32(1 if brightest <= 1 else np.inf)
-    cells = _solve_cells(moments, ceiling)
+    cells = _solve_cells(moments, _PULLS, ceiling)
     layers = [np.empty((height, width, 3), np.float32) for _ in range(count)]
 
     def finish(start: int, stop: int) -> None:
@@ -62,17 +65,17 @@ def _estimate_layers(colours: Colours, alpha: Alpha, count: int) -> list[Colours
     return layers
 
 
-def _solve_cells(moments: Floats, ceiling: Single) -> Floats:
+def _solve_cells(moments: Floats, pulls: Floats, ceiling: Single) -> Floats:
     """Each cell's F and B, as six channels, starting from the answer for cells twice the size."""
     height, width = moments.shape[:2]
     if height * width > 1:
-        coarser = _solve_cells(resize(moments, (height + 1) // 2, (width + 1) // 2), ceiling)
-        cells = resize(coarser, height, width)
+        halved = resize(moments, (height + 1) // 2, (width + 1) // 2)
+        cells = resize(_solve_cells(halved, pulls * _LOOSENING, ceiling), height, width)
     else:  # the mean colour of each layer, or of the picture if the layer shows nowhere
         shown = np.repeat(moments[..., :2] + moments[..., 1:3], 3, axis=2)
         mean = np.tile(moments[..., 3:6] + moments[..., 6:], 2)
         cells = np.divide(moments[..., 3:], shown, out=mean, where=shown > 1e-12)
-    _relax_cells(moments, ceiling, cells)
+    _relax_cells(moments, pulls, ceiling, cells)
     return cells
 
 
@@ -98,23 +101,27 @@ def _gather_moments(colours: Colours, alpha: Alpha, moments: Floats, start: int,
 
 
 @kernel
-def _relax_cells(moments: Floats, ceiling: Single, cells: Floats) -> None:
+def _relax_cells(moments: Floats, pulls: Floats, ceiling: Single, cells: Floats) -> None:
     """Red-black Gauss-Seidel: each cell solves for the F and B that suit its pixels and its neighbours."""
     height, width = cells.shape[:2]
-    pull = np.float32(4) * _SMOOTHNESS
+    pull_f, pull_b, four = pulls[0], pulls[1], np.float32(4)
     for half_sweep in range(2 * _SWEEPS):
         for y in range(height):
             for column in range((y + half_sweep) & 1, width, 2):
                 x = np.uint32(column)
                 up, down, left, right = _neighbours(np.uint32(y), x, height, width)
-                aa, ab, bb = moments[y, x, 0] + pull, moments[y, x, 1], moments[y, x, 2] + pull
+                aa, ab, bb = (
+                    moments[y, x, 0] + four * pull_f,
+                    moments[y, x, 1],
+                    moments[y, x, 2] + four * pull_b,
+                )
                 scale = _ONE / (aa * bb - ab * ab)
                 for f in range(3):
                     b = f + 3
                     front = cells[up, x, f] + cells[down, x, f] + cells[y, left, f] + cells[y, right, f]
                     back = cells[up, x, b] + cells[down, x, b] + cells[y, left, b] + cells[y, right, b]
-                    front = moments[y, x, 3 + f] + _SMOOTHNESS * front
-                    back = moments[y, x, 3 + b] + _SMOOTHNESS * back
+                    front = moments[y, x, 3 + f] + pull_f * front
+                    back = moments[y, x, 3 + b] + pull_b * back
                     cells[y, x, f] = min(max((bb * front - ab * back) * scale, _ZERO), ceiling)
                     cells[y, x, b] = min(max((aa * back - ab * front) * scale, _ZERO), ceiling)
 
@@ -150,22 +157,24 @@ def _relax_pixels(
     """
     height, width = alpha.shape
     reds = blacks = 0
-    for y in range(height):
+    for row in range(height):
         for column in range(width):
-            a = alpha[y, column]
+            a = alpha[row, column]
             if a == 0:
                 for c in range(3):
-                    back[y, column, c] = colours[y, column, c]
+                    back[row, column, c] = colours[row, column, c]
             elif a == 1:
                 for c in range(3):
-                    fore[y, column, c] = colours[y, column, c]
+                    fore[row, column, c] = colours[row, column, c]
             else:
                 for c in range(3):
-                    f, g = _explain(colours[y, column, c], a, fore[y, column, c], back[y, column, c], ceiling)
-                    fore[y, column, c], back[y, column, c] = f, g
-                black = (y + column) & 1
+                    f, g = _explain(
+                        colours[row, column, c], a, fore[row, column, c], back[row, column, c], ceiling
+                    )
+                    fore[row, column, c], back[row, column, c] = f, g
+                black = (row + column) & 1
                 place = blacks if black else reds
-                mixed[black, place, 0], mixed[black, place, 1] = y, column
+                mixed[black, place, 0], mixed[black, place, 1] = row, column
                 reds, blacks = reds + 1 - black, blacks + black
     for half_sweep in range(2 * _SWEEPS):
         black = half_sweep & 1

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from mattekit.compiler import kernel
+from mattekit.compiler import kernel, subroutine
 from mattekit.guides.canvas import scale_trimap, trimap_of
 from mattekit.guides.filters import box_blur, dilate
 from mattekit.lanes import TILE, any_lane, load_tile, maximum, minimum, splat, sqrt, store_tile, where
@@ -18,18 +18,21 @@ from mattekit.types import Alpha, Colours, Floats, Indices, Mask, Trimap
 
 _PIXELS = 480_000  # a larger picture is judged at this size, so that lengths below grow with it
 _SOFT = 0.04  # a mask this far from 0 and 1 says itself that the pixel is mixed
-_NARROWEST = 4.0
+_NARROWEST = 4.0  # on each side of the edge
 _MARGIN = 3.0  # around each doubted pixel
-_DOUBTED = 0.12
-_HAIRY = 0.025
+_DOUBTED = 0.12  # of the way to the other side's colour
+_HAIRY = 0.03  # the mean, over a neighbourhood, of each doubt's distance from 0 or 1
 
 # Colours are compared on at most a quarter as many pixels, and these lengths are in those pixels.
 _REACH = 32.0  # from the edge
 _SAMPLE_RADIUS = 36
 _SAMPLES = 128
-_HAIR_CELL = 6
-_SHALLOW = 0.1  # the colour distance added to a sample that lies on the edge itself
-_NOISE = 0.01
+_HAIR_CELL = 9
+# A sample near the edge may be mixed itself, so up to this much is added to its colour distance: a least
+# amount, and for the pixel's own side a share of the contrast between the sides.
+_SHALLOW = 0.06
+_SHALLOW_SHARE = 0.45
+_NOISE = 0.01  # a colour distance that means nothing
 
 
 def trimap_from_mask(colours: Colours, mask: Alpha) -> Trimap:
@@ -82,9 +85,8 @@ def _spiral() -> Indices:
 @kernel
 def _doubt(planes: Floats, signed: Floats, offsets: Indices, doubt: Floats, start: int, stop: int) -> None:
     """Place each pixel on the line between the likeliest sample from its own side and that from the other."""
-    height, width = signed.shape
     for y in range(start, stop, TILE):
-        for x in range(0, width, TILE):
+        for x in range(0, signed.shape[1], TILE):
             side = load_tile(signed, y, x)
             if not any_lane(abs(side) <= _REACH):
                 continue
@@ -94,16 +96,16 @@ def _doubt(planes: Floats, signed: Floats, offsets: Indices, doubt: Floats, star
                 load_tile(planes, 2, y, x),
             )
             # A sample from the pixel's own side counts in full only if it lies well beyond the pixel.
-            per_depth = 1 / maximum(abs(side) + 4, 12)
+            per_depth = 1 / (1.5 * abs(side) + 6)
+            shallow = max(_SHALLOW, _SHALLOW_SHARE * _contrast(planes, signed, offsets, y, x))
             own = other = splat(np.inf)
             own_r = own_g = own_b = other_r = other_g = other_b = splat(0.0)
             for sample in range(len(offsets)):
-                v = min(max(y + offsets[sample, 0], 0), height - 1)
-                u = min(max(x + offsets[sample, 1], 0), width - 1)
+                v, u = _sampled(signed, y + offsets[sample, 0], x + offsets[sample, 1])
                 r, g, b = red - planes[0, v, u], green - planes[1, v, u], blue - planes[2, v, u]
                 same = side * signed[v, u] > 0
                 trust = minimum(where(same, per_depth, 1 / 3) * abs(signed[v, u]), 1)
-                cost = sqrt(r * r + g * g + b * b) + _SHALLOW * (1 - trust)
+                cost = sqrt(r * r + g * g + b * b) + where(same, shallow, _SHALLOW) * (1 - trust)
                 best = same & (cost < own)
                 own = where(best, cost, own)
                 own_r, own_g, own_b = where(best, r, own_r), where(best, g, own_g), where(best, b, own_b)
@@ -117,6 +119,28 @@ def _doubt(planes: Floats, signed: Floats, offsets: Indices, doubt: Floats, star
             r, g, b = own_r - share * r, own_g - share * g, own_b - share * b
             off_the_line = sqrt(r * r + g * g + b * b)  # a new colour altogether is no sign of mixing
             mixed = maximum(share * sqrt(span) - _NOISE - off_the_line / 2, 0) / (sqrt(span) + 2 * _NOISE)
-            misplaced = own > 2 * other + _NOISE
+            misplaced = own > 2 * other + _NOISE  # the mask's edge is simply in the wrong place
             judged = (own + other < np.inf) & (abs(side) <= _REACH)
             store_tile(doubt, where(judged, where(misplaced, 1, mixed), 0), y, x)
+
+
+@subroutine
+def _contrast(planes: Floats, signed: Floats, offsets: Indices, y: int, x: int) -> float:
+    """The distance between the mean colours of a tile's samples inside and outside the mask."""
+    squares = 0.0
+    for channel in range(3):
+        inner = outer = inners = outers = 1e-9
+        for sample in range(len(offsets)):
+            v, u = _sampled(signed, y + offsets[sample, 0], x + offsets[sample, 1])
+            if signed[v, u] > 0:
+                inner, inners = inner + planes[channel, v, u], inners + 1
+            else:
+                outer, outers = outer + planes[channel, v, u], outers + 1
+        squares += (inner / inners - outer / outers) ** 2
+    return np.sqrt(squares)
+
+
+@subroutine
+def _sampled(signed: Floats, y: int, x: int) -> tuple[np.uint64, np.uint64]:
+    """The nearest place inside the picture."""
+    return np.uint64(min(max(y, 0), signed.shape[0] - 1)), np.uint64(min(max(x, 0), signed.shape[1] - 1))

@@ -40,7 +40,7 @@ class Canvas:
     def read(cls, source: Source, name: str, picture: Picture) -> Self:
         """Refuses a guide that does not have the picture's proportions."""
         pixels, name = read_samples(source, name).pixels, name_of(source, name)
-        _check_proportions(*pixels.shape[:2], name, picture)
+        _check_proportions(pixels.shape[0], pixels.shape[1], name, picture)
         if pixels.shape[2] in (1, 3):
             return cls(pixels, None, name)
         opacity = to_depth(pixels[..., -1], 8)

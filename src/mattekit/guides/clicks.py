@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from mattekit.errors import InputError, OptionError, UnavailableError, needs_extra
+from mattekit.guides.filters import box_blur, dilate
 from mattekit.guides.prompt import Prompt
-from mattekit.resampling import resize
+from mattekit.resampling import distance_to, resize
 from mattekit.threads import thread_count
-from mattekit.types import Alpha, Colours
+from mattekit.types import Alpha, Colours, Mask
 
 MODEL = "facebook/sam2.1-hiera-tiny"
 MODEL_VARIABLE = "MATTEKIT_SAM"
@@ -21,7 +22,8 @@ MODEL_VARIABLE = "MATTEKIT_SAM"
 
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32)  # ImageNet's, as in the model's preprocessor_config.json
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
-_SURE = 2.0  # logits nearer to 0 than this give a soft mask, and so an unknown region
+_EVERYTHING = 0.9  # a candidate that covers this much of the picture is no object
+_SURE = 0.5  # logits nearer to 0 than this give a soft mask, and so an unknown region
 
 _turn = threading.Lock()  # one call already uses every thread, and the settings changed for it are global
 
@@ -47,7 +49,7 @@ class Segmenter:
         prompt = Prompt.of(points, not_points, box)
         if not prompt:
             raise OptionError("say what to cut out: give a point or a box")
-        prompt.check_inside(self._height, self._width, "the picture")
+        prompt.check_inside((self._height, self._width), "the picture")
         logits = self._logits(prompt)
         if logits.max() < _SURE or logits.min() > -_SURE:
             raise InputError("the clicks pick out no object: add a point on it, or draw a box around it")
@@ -68,8 +70,25 @@ class Segmenter:
                 inputs["input_boxes"] = torch.tensor([[prompt.box]]) * scale.repeat(2)
             ambiguous = len(clicks) == 1 and not prompt.box  # one click may mean a part or the whole
             output = self._model(image_embeddings=self._encoding, multimask_output=ambiguous, **inputs)
-        masks, scores = output.pred_masks[0, 0].numpy(), output.iou_scores[0, 0].numpy()
-        return masks[scores.argmax()]
+        candidates = [box_blur(logits, 1) for logits in output.pred_masks[0, 0].numpy()]  # they are speckled
+        # The model's own score favours parts, such as a face, but a cut-out is usually of the whole.
+        ranks = [
+            (_area_if_one_object(logits > 0) if ambiguous else 0, score)
+            for logits, score in zip(candidates, output.iou_scores[0, 0].tolist(), strict=True)
+        ]
+        return candidates[ranks.index(max(ranks))]
+
+
+def _area_if_one_object(mask: Mask) -> float:
+    """The share of the picture that a mask covers; 0 if that is nearly all of it, or lies in several pieces."""
+    area = float(mask.mean())
+    if not 0 < area < _EVERYTHING:
+        return 0
+    piece = np.zeros_like(mask)
+    piece.flat[distance_to(~mask).argmax()] = True
+    while not np.array_equal(piece, grown := dilate(piece, 2) & mask):
+        piece = grown
+    return area if piece.mean() > 0.9 * area else 0
 
 
 @contextmanager

@@ -68,7 +68,7 @@ class Guide:
             if self.mask is not None:
                 mask = masks.read_mask(self.mask, picture)
             else:
-                self._prompt().check_inside(*picture.colours.shape[:2], picture.name)  # before the slow part
+                self._prompt().check_inside(picture.colours.shape, picture.name)  # before the slow part
                 mask = clicks.Segmenter(picture.colours).mask(self.points, self.not_points, self.box)
             trimap = band.trimap_from_mask(picture.colours, mask)
         if self.transparent:

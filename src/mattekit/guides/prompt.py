@@ -33,7 +33,8 @@ class Prompt:
     def __bool__(self) -> bool:
         return bool(self.points or self.box)
 
-    def check_inside(self, height: int, width: int, name: str) -> None:
+    def check_inside(self, shape: tuple[int, ...], name: str) -> None:
+        height, width = shape[:2]
         picture = f"{name}, which is {width}×{height}"
         for x, y in self.points + self.not_points:
             if not (0 <= x < width and 0 <= y < height):

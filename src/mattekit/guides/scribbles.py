@@ -15,7 +15,7 @@ _INK = 40  # how far from pure black or white a stroke may be, out of 255
 
 def read_scribbles(source: Source, picture: Picture, transparent: bool = False) -> Trimap:
     """A trimap of the picture's size in which the strokes are known."""
-    canvas = Canvas.read(source, "the scribbles", picture)
+    canvas = Canvas.read(source, "the scribbled picture", picture)
     tones = canvas.tones()
     if canvas.opacity is None or _is_the_pictures(canvas.opacity, picture):
         white, black = _strokes_over(picture, tones, canvas)
@@ -66,7 +66,7 @@ def _strokes_over(picture: Picture, tones: Bytes, canvas: Canvas) -> tuple[Mask,
     sample = (change[bare] if bare.any() else change.ravel())[:: change.size // 50_000 + 1]
     typical, noise = np.percentile(sample, [50, 95])
     if typical > _INK / 2:
-        if not bare.any() or max(np.percentile(highest[bare], 95) - np.percentile(lowest[bare], 5), 0) > _INK:
+        if not bare.any() or np.percentile(highest[bare], 95) - np.percentile(lowest[bare], 5) > _INK:
             raise InputError(
                 f"{canvas.name} is not {picture.name} with strokes on it: "
                 "paint them on that picture, a clear layer or flat grey"

@@ -46,9 +46,16 @@ def _greys(canvas: Canvas) -> Bytes:
         if not _marks_unknown(tones, coloured, (greys <= _BLACK) & painted, (lowest >= _WHITE) & painted):
             raise _ambiguous(canvas)
         greys = np.where(coloured, np.uint8(UNKNOWN), greys)
-    elif canvas.paint.dtype != np.uint8 and greys.max() <= 1 and canvas.paint.any():
-        raise _ambiguous(canvas)  # small labels in a deep file
+    elif _lost_in_eight_bits(canvas.paint, greys):
+        raise _ambiguous(canvas)
     return greys if canvas.opacity is None else _fill_clear(greys, canvas.opacity, canvas.name)
+
+
+def _lost_in_eight_bits(paint: np.ndarray, greys: Bytes) -> bool:
+    """Whether these are labels such as 0, 1 and 2, which 16 bits show as all black and floats as white."""
+    if paint.dtype.kind == "f":
+        return bool(paint.max() > 1.5)
+    return bool(paint.dtype != np.uint8 and not greys.any() and paint.any())
 
 
 def _marks_unknown(tones: Bytes, coloured: Mask, black: Mask, white: Mask) -> bool:

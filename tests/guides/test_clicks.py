@@ -1,0 +1,69 @@
+import sys
+
+import numpy as np
+import pytest
+
+from mattekit.errors import InputError, OptionError, UnavailableError
+from mattekit.guides import Guide, clicks
+from mattekit.pipeline import make_trimap
+
+Y, X = np.ogrid[:120, :200]
+BALL, BLOCK = np.hypot(Y - 70, X - 50) < 30, (abs(Y - 45) < 25) & (abs(X - 150) < 25)
+PHOTO = np.float32([[0.8, 0.8, 0.75], [0.8, 0.1, 0.1], [0.1, 0.2, 0.7]])[BALL + 2 * BLOCK]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "message"),
+    [
+        ({"not_points": [(1, 2)]}, "add a --point"),
+        ({"points": (1, 2)}, "list of pairs"),
+        ({"points": 5}, "list of pairs"),
+        ({"points": [(1, np.nan)]}, "list of pairs"),
+        ({"box": (1, 2, 3)}, "four numbers"),
+        ({"box": (5, 2, 5, 9)}, "no area"),
+    ],
+)
+def test_malformed_clicks_are_wrong_usage(prompt, message):
+    with pytest.raises(OptionError, match=message):
+        Guide(**prompt)
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [{"points": [(200, 5)]}, {"points": [(5, 5)], "not_points": [(5, -1)]}, {"box": (0, 0, 50, 121)}],
+)
+def test_clicks_outside_the_picture_are_refused_before_the_model_loads(prompt, monkeypatch):
+    monkeypatch.delattr(clicks, "Segmenter")
+    with pytest.raises(InputError, match="outside the picture, which is 200×120"):
+        make_trimap(PHOTO, **prompt)
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(UnavailableError, match="'clicks' extra"):
+        make_trimap(PHOTO, points=[(5, 5)])
+
+
+def test_a_missing_model_is_named(monkeypatch, tmp_path):
+    pytest.importorskip("transformers")
+    monkeypatch.setenv(clicks.MODEL_VARIABLE, str(tmp_path))
+    with pytest.raises(UnavailableError, match=clicks.MODEL_VARIABLE):
+        make_trimap(PHOTO, points=[(5, 5)])
+
+
+def test_the_real_model_answers_many_prompts_from_one_encoding(monkeypatch, capfd):
+    try:
+        segmenter = clicks.Segmenter(PHOTO)
+    except UnavailableError as error:
+        pytest.skip(str(error))
+    monkeypatch.setattr(clicks, "Segmenter", lambda colours: segmenter)
+    for prompt, wanted in [
+        ({"points": np.array([[50, 70]])}, BALL),
+        ({"box": (178, 73, 122, 17)}, BLOCK),
+        ({"points": [(150, 45)], "not_points": [(50, 70)]}, BLOCK),
+    ]:
+        assert ((segmenter.mask(**prompt) > 0.5) != wanted).sum() < 0.1 * wanted.sum()
+        trimap = make_trimap(PHOTO, **prompt)
+        assert ((trimap == 128) | (trimap == 255 * wanted)).all()
+        assert (trimap == 255).sum() > 0.5 * wanted.sum()
+    assert capfd.readouterr().out == ""
