@@ -22,7 +22,12 @@ def train(
     config: Annotated[Path | None, Option(metavar="F.toml", help="Changes to the preset.")] = None,
     start: Annotated[
         str | None,
-        Option(metavar="WEIGHTS", help="Start from 'shipped', 'imagenet', an exported model or another run."),
+        Option(
+            "--from",
+            "--start",
+            metavar="WEIGHTS",
+            help="Start from 'shipped', 'imagenet', an exported model or another run.",
+        ),
     ] = None,
     steps: Annotated[int | None, Option(min=1, metavar="N", help="The length of the whole run.")] = None,
     minutes: Annotated[

@@ -96,7 +96,8 @@ class _Parts(IterableDataset):
 
 
 def _prepare_worker(_: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the trainer hears Ctrl-C too, saves, and ends its workers
+    for number in (signal.SIGINT, signal.SIGTERM):  # the trainer hears these too, saves, and ends its workers
+        signal.signal(number, signal.SIG_IGN)
     set_threads(1)
     keep_freed_memory()
 

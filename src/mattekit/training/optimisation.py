@@ -68,14 +68,14 @@ def make_optimisers(
     return [torch.optim.AdamW([decayed, undecayed], foreach=True)]
 
 
-def progress(schedule: ScheduleConfig, step: int, seconds: float) -> float:
+def share_done(schedule: ScheduleConfig, step: int, seconds: float) -> float:
     """How much of the run is done: it ends with its steps or its minutes, whichever run out first."""
     return min(max(step / schedule.steps, seconds / 60 / schedule.minutes if schedule.minutes else 0), 1)
 
 
 def rate_factor(schedule: ScheduleConfig, step: int, seconds: float) -> float:
     """Warm up, hold, then decay to zero over the last `decay_share` of the run."""
-    left = min((1 - progress(schedule, step, seconds)) / schedule.decay_share, 1)
+    left = min((1 - share_done(schedule, step, seconds)) / schedule.decay_share, 1)
     decay = left if schedule.decay == "linear" else (1 - math.cos(math.pi * left)) / 2
     return min((step + 1) / (schedule.warm_up_steps + 1), 1) * decay
 

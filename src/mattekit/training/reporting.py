@@ -12,7 +12,6 @@ from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 
 from mattekit import io
-from mattekit.training.optimisation import progress
 from mattekit.training.planes import as_batch
 from mattekit.training.trainer import Trainer
 from mattekit.training.validation import predict
@@ -32,6 +31,11 @@ class Reporter:
         self._bar = Progress(console=console, transient=True, disable=not console.is_terminal)
         self._task = self._bar.add_task("Training", total=1)
         self._sums: Counter[str] = Counter()
+        machine = trainer.machine
+        _log.info(
+            f"training from step {trainer.progress.step} on {machine.processes} × {machine.device.type}, "
+            f"in {str(machine.precision).removeprefix('torch.')}"
+        )
         self._bar.start()
 
     def close(self) -> None:
@@ -40,7 +44,7 @@ class Reporter:
 
     def stepped(self, terms: dict[str, Tensor], seconds: float, waited: float) -> None:
         config, state = self._trainer.config, self._trainer.progress
-        done = progress(config.schedule, state.step, state.seconds)
+        done = self._trainer.share_done
         self._bar.update(self._task, completed=done)
         sums = self._sums
         sums.update({name: float(term) for name, term in terms.items()} | {"steps": 1})

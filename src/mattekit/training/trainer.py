@@ -15,7 +15,7 @@ from mattekit.training.checkpoints import Checkpoint, Progress
 from mattekit.training.config import Config
 from mattekit.training.losses import losses
 from mattekit.training.machine import Machine
-from mattekit.training.optimisation import make_optimisers, rate_factor, update_average
+from mattekit.training.optimisation import make_optimisers, rate_factor, share_done, update_average
 from mattekit.training.planes import as_batch
 
 
@@ -30,6 +30,10 @@ class Trainer:
         if config.run.compile:
             self._model = torch.compile(self._model, dynamic=False)
         self._optimisers = make_optimisers(self.network, config.optimiser, machine.precision)
+
+    @property
+    def share_done(self) -> float:
+        return share_done(self.config.schedule, self.progress.step, self.progress.seconds)
 
     @property
     def rate(self) -> float:

@@ -12,6 +12,7 @@ from mattekit.datasets import open_dataset
 from mattekit.methods.transmatting.network.model import Network, finished
 from mattekit.training.machine import Machine
 from mattekit.training.planes import Batch, as_batch, stack_planes
+from mattekit.types import Alpha
 
 _CACHE_BYTES: Final = 2 << 30
 
@@ -36,11 +37,14 @@ class ValidationSet:
 
     def sad(self, network: Network) -> float:
         """The mean SAD over the unknown pixels. Every process must call it."""
-        total = 0.0
+        total = sum((metrics.sad(*mattes) for mattes in self.mattes(network)), 0.0)
+        return float(self._machine.total(torch.tensor(total))) / len(self._examples)
+
+    def mattes(self, network: Network) -> Iterator[list[Alpha]]:
+        """The network's matte, the true matte and the trimap of each of this process's pictures."""
         for batch in self._batches():
             planes = (predict(network, batch, self._machine), batch.alpha, batch.trimap)
-            total += metrics.sad(*(plane[0, 0].cpu().numpy() for plane in planes))
-        return float(self._machine.total(torch.tensor(total))) / len(self._examples)
+            yield [plane[0, 0].cpu().numpy() for plane in planes]
 
     def _batches(self) -> Iterator[Batch]:
         for index in range(self._machine.rank, len(self._examples), self._machine.processes):

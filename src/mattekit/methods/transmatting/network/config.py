@@ -35,6 +35,8 @@ class NetworkConfig:
     token_stages: tuple[int, ...] = (1, 2, 3, 4)
 
     fusion: bool = True
+    fusion_local: bool = True
+    fusion_global: bool = True
     pool_over: Literal["everything", "unknown"] = "everything"
     link_kernel: int = 3
 

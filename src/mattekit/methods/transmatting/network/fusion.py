@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from mattekit.methods.transmatting.network.config import NetworkConfig
 from mattekit.methods.transmatting.network.layers import convolution, silenced
 
 
@@ -18,16 +19,23 @@ def pooled(features: Tensor, weights: Tensor | None) -> Tensor:
 class Fusion(nn.Module):
     """Enrich T(n) with the non-background detail of T(n−1), as the global mean of T(n+1) directs."""
 
-    def __init__(self, finer: int, width: int, coarser: int, *, kernel: int, norm: bool) -> None:
+    def __init__(self, finer: int, width: int, coarser: int, config: NetworkConfig) -> None:
         super().__init__()
-        self.detail = convolution(finer, finer, kernel, norm=norm)
-        self.align = convolution(finer + width, width, kernel, norm=norm)
-        self.gamma = nn.Linear(coarser, width)
-        self.beta = nn.Linear(coarser, width)
+        kernel, norm = config.link_kernel, config.batch_norm
+        self.detail = convolution(finer, finer, kernel, norm=norm) if config.fusion_local else None
+        self.align = convolution(finer * config.fusion_local + width, width, kernel, norm=norm)
+        self.gamma = nn.Linear(coarser, width) if config.fusion_global else None
+        self.beta = nn.Linear(coarser, width) if config.fusion_global else None
         self.fuse = silenced(convolution(width, width, kernel, norm=norm))
 
     def forward(self, finer: Tensor, features: Tensor, context: Tensor, non_background: Tensor) -> Tensor:
-        detail = self.detail(functional.avg_pool2d(finer, 2))
-        fused = self.align(torch.cat([detail * non_background.to(detail.dtype), features], 1)).relu_()
-        gamma, beta = self.gamma(context)[:, :, None, None], self.beta(context)[:, :, None, None]
-        return self.fuse(fused * gamma.sigmoid() + beta).add_(features)
+        fused = features
+        if self.detail is not None:
+            detail = self.detail(functional.avg_pool2d(finer, 2))
+            fused = torch.cat([detail * non_background.to(detail.dtype), features], 1)
+        fused = self.align(fused).relu_()
+        if self.gamma is not None and self.beta is not None:
+            fused = (
+                fused * self.gamma(context).sigmoid()[:, :, None, None] + self.beta(context)[:, :, None, None]
+            )
+        return self.fuse(fused).add_(features)

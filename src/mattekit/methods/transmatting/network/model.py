@@ -71,7 +71,7 @@ class Network(nn.Module):
 
         widths = (config.detail_width, config.extractor_width, *config.widths)
         self.fusions = nn.ModuleList(
-            Fusion(*widths[index : index + 3], kernel=config.link_kernel, norm=config.batch_norm)
+            Fusion(widths[index], widths[index + 1], widths[index + 2], config)
             for index in range(STAGES if config.fusion else 0)
         )
         decoded = (widths[-1], *config.decoder_widths)
