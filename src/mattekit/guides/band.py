@@ -20,7 +20,7 @@ _PIXELS = 480_000  # a larger picture is judged at this size, so that lengths be
 _SOFT = 0.04  # a mask this far from 0 and 1 says itself that the pixel is mixed
 _NARROWEST = 4.0  # on each side of the edge
 _MARGIN = 3.0  # around each doubted pixel
-_DOUBTED = 0.12  # of the way to the other side's colour
+_DOUBTED = 0.06  # of the way to the other side's colour
 _HAIRY = 0.03  # the mean, over a neighbourhood, of each doubt's distance from 0 or 1
 
 # Colours are compared on at most a quarter as many pixels, and these lengths are in those pixels.
