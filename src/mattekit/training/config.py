@@ -34,6 +34,7 @@ class DataConfig:
     window: Count = 256
     generated_share: Share = 0.0
     photographic_share: Share = 0.0
+    refining_share: Share = 0.0
 
     def __post_init__(self) -> None:
         if self.crop_size > self.scene_size:
@@ -94,14 +95,18 @@ PRESETS: Final = {
     "compact": Config(
         network=COMPACT,
         data=DataConfig(
-            batch=16, scene_size=256, crop_size=128, reuse=8, generated_share=0.5, photographic_share=0.3
+            batch=16,
+            scene_size=256,
+            crop_size=128,
+            reuse=8,
+            generated_share=0.5,
+            photographic_share=0.3,
+            refining_share=0.12,
         ),
         loss=LossConfig(
             alpha=1.0, composition=0.0, laplacian=0.15, gradient=0.3, margin=0.01, area_floor=0.25
         ),
-        optimiser=OptimiserConfig(
-            muon=True, rate=2.5e-3, weight_decay=0.05, clip_norm=1.0, average_steps=400
-        ),
+        optimiser=OptimiserConfig(muon=True, rate=2e-3, weight_decay=0.1, clip_norm=1.0, average_steps=400),
         schedule=ScheduleConfig(steps=40_000, warm_up_steps=100, decay="linear", decay_share=0.6),
         run=RunConfig(save_every=200, validate_every=1000),
     ),

@@ -25,7 +25,7 @@ from mattekit.training.augmentation import Compositor
 from mattekit.training.config import Config
 from mattekit.training.generator import Generator
 from mattekit.training.machine import keep_freed_memory
-from mattekit.training.planes import TRIMAP_PLANE, shuffled, stack_planes
+from mattekit.training.planes import TRIMAP_PLANE, as_refinement, shuffled, stack_planes
 
 _SOURCE_STREAM: Final = 2
 _CROP_STREAM: Final = 3
@@ -65,7 +65,10 @@ class Crops:
         rng = np.random.default_rng([self._seed, step, _CROP_STREAM, slot])
         centre = divmod(int(rng.choice(scene.unknown)) if len(scene.unknown) else 0, size)
         top, left = (min(max(middle - side // 2, 0), size - side) for middle in centre)
-        return shuffled(scene.planes[:, top : top + side, left : left + side], rng)
+        planes = shuffled(scene.planes[:, top : top + side, left : left + side], rng)
+        return (
+            as_refinement(planes, rng) if self._hints and rng.random() < self._data.refining_share else planes
+        )
 
     def _scene(self, index: int) -> _Scene:
         generated = (

@@ -6,10 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mattekit.methods.transmatting.hints import COLOUR_TRIPLES, compute_hints
+from mattekit.methods.transmatting.hints import COLOUR_TRIPLES, MATTE_CHANNEL, REFINING_CHANNEL, compute_hints
+from mattekit.resampling import resize
 from mattekit.types import BACKGROUND, FOREGROUND, Alpha, Colours, Floats, Trimap
 
 TRIMAP_PLANE: Final = 3
+_ALPHA_PLANE: Final = 4
 _FIRST_HINT: Final = 6
 
 
@@ -47,3 +49,22 @@ def shuffled(planes: Tensor, rng: np.random.Generator) -> Tensor:
             order[first : first + 3] = first + channels
     planes = planes.flip([axis for axis in (1, 2) if rng.random() < 0.5])[order]
     return planes.transpose(1, 2) if rng.random() < 0.5 else planes
+
+
+def as_refinement(planes: Tensor, rng: np.random.Generator) -> Tensor:
+    """Change a crop's hints in place to those of a second pass, whose first matte came from a smaller copy.
+
+    The network's own matte is not at hand, so the truth stands in for it, with a part of PAMM's error and
+    some of its own.
+    """
+    labels, truth, pamm = planes[[TRIMAP_PLANE, _ALPHA_PLANE, _FIRST_HINT + MATTE_CHANNEL]].float().numpy()
+    side, cells = len(truth), int(rng.integers(3, 12))
+    drift = rng.uniform(0, 0.3) * resize(rng.standard_normal((cells, cells)), side, side)
+    rough = truth + drift * np.sqrt(truth * (1 - truth))
+    if np.ptp(pamm):
+        rough += rng.uniform(0, 0.5) * (pamm - truth)
+    small = round(side / 2 ** rng.uniform(0.6, 2.2))
+    enlarged = resize(resize(rough.clip(0, 1), small, small), side, side)
+    planes[_FIRST_HINT + MATTE_CHANNEL] = torch.from_numpy(np.where(labels == 0.5, enlarged, labels))
+    planes[_FIRST_HINT + REFINING_CHANNEL] = 1
+    return planes

@@ -82,7 +82,7 @@ COMPACT: Final = NetworkConfig(
     pool_over="unknown",
     link_kernel=1,
     decoder_widths=(96, 64, 48, 32),
-    decoder_depths=(1, 1, 1, 1),
+    decoder_depths=(2, 2, 1, 1),
     head_gain=True,
 )
 

@@ -3,7 +3,13 @@
 from torch import Tensor, nn
 
 from mattekit.methods.transmatting.network.config import NetworkConfig
-from mattekit.methods.transmatting.network.layers import convolution, doubled, residual_blocks, silenced
+from mattekit.methods.transmatting.network.layers import (
+    ChannelNorm,
+    convolution,
+    doubled,
+    residual_blocks,
+    silenced,
+)
 
 
 class Level(nn.Module):
@@ -12,10 +18,11 @@ class Level(nn.Module):
         kernel, norm = config.link_kernel, config.batch_norm
         self.project = convolution(coarser, width, kernel, norm=norm)
         self.shortcut = nn.Identity() if skip == width else convolution(skip, width, kernel, norm=norm)
+        self.norm = nn.Identity() if norm else ChannelNorm(coarser)
         self.blocks = residual_blocks(width, depth, norm=norm)
 
     def forward(self, coarser: Tensor, skip: Tensor) -> Tensor:
-        return self.blocks(doubled(self.project(coarser)).add_(self.shortcut(skip)))
+        return self.blocks(doubled(self.project(self.norm(coarser))).add_(self.shortcut(skip)))
 
 
 class Head(nn.Module):

@@ -24,16 +24,31 @@ def doubled(features: Tensor) -> Tensor:
     return functional.interpolate(features, scale_factor=2.0, mode="bilinear")
 
 
+class ChannelNorm(nn.LayerNorm):
+    """LayerNorm at each position of N×C×H×W features, so that it does not depend on the batch or the tile."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        return super().forward(features.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
+
+
+class ChannelNorm(nn.LayerNorm):
+    """LayerNorm over the channels of N×C×H×W features. It looks at one position, so tiles agree."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        return super().forward(features.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
+
+
 class ResidualBlock(nn.Module):
-    """ResNet-34's block (He et al.)."""
+    """ResNet-34's block (He et al.). Without BatchNorm, a ReLU after the sum can die and cut the path."""
 
     def __init__(self, width: int, *, norm: bool) -> None:
         super().__init__()
         self.first = convolution(width, width, 3, norm=norm)
         self.second = silenced(convolution(width, width, 3, norm=norm))
+        self.activation = nn.ReLU(inplace=True) if norm else nn.Identity()
 
     def forward(self, features: Tensor) -> Tensor:
-        return self.second(self.first(features).relu_()).add_(features).relu_()
+        return self.activation(self.second(self.first(features).relu_()).add_(features))
 
 
 def residual_blocks(width: int, depth: int, *, norm: bool) -> nn.Sequential:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mattekit.methods.transmatting.network.config import NetworkConfig
-from mattekit.methods.transmatting.network.layers import convolution
+from mattekit.methods.transmatting.network.layers import ChannelNorm, convolution
 from mattekit.methods.transmatting.network.tokens import TriToken
 
 TOKEN_PERIOD: Final = 5
@@ -110,15 +110,14 @@ class Stage(nn.Module):
         self.downsample = (
             PatchMerging(inputs, width)
             if config.merging == "patches"
-            else convolution(inputs, width, 3, stride=2, norm=config.batch_norm)
+            else convolution(inputs, width, 3, stride=2, norm=False).append(ChannelNorm(width))
         )
         depth = config.depths[index]
         self.token = TriToken(width) if depth and index + 1 in config.token_stages else None
         self.blocks = nn.ModuleList(
             Block(width, config.heads[index], config, shifted=number % 2 == 1) for number in range(depth)
         )
-        # ImageNet's Swin lets its features grow large, so a stage that can load it normalises them.
-        self.norm = nn.LayerNorm(width) if config.merging == "patches" else nn.Identity()
+        self.norm = nn.LayerNorm(width)
 
     def forward(self, features: Tensor, shares: Tensor) -> tuple[Tensor, Tensor]:
         """What the next stage takes and what the decoder takes, both N×C×h×w."""
