@@ -23,7 +23,7 @@ class OpenPicture:
     """One picture, and what is costly to work out about it."""
 
     def __init__(self, identity: str, data: bytes, name: str) -> None:
-        self.id = identity
+        self.id, self.data = identity, data
         self.picture = read_picture(data, name)
         self.views = Views(self.picture)
         self._segmenter: Segmenter | None = None

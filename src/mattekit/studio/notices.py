@@ -16,7 +16,17 @@ def sentence(text: str) -> str:
         "with --labels", "with mattekit trimap --labels"
     )
     first = text.partition(" ")[0]
-    return (first.capitalize() if first.isalpha() else first) + text[len(first) :].removesuffix(".") + "."
+    return (
+        (first.capitalize() if first.isalpha() and first.islower() else first)
+        + text[len(first) :].removesuffix(".")
+        + "."
+    )
+
+
+def withdraw(mention: str) -> None:
+    """Drop this request's notices about something that the user knows nothing of."""
+    heard = _heard.get() or []
+    heard[:] = [notice for notice in heard if mention not in notice]
 
 
 def _divert(record: logging.LogRecord) -> bool:

@@ -2,24 +2,28 @@
 
 import importlib.util
 import json
+import pathlib
+import tempfile
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-import numpy as np
 from fastapi import APIRouter, Depends, HTTPException, Path, Request, Response
 from fastapi.responses import JSONResponse
 
 from mattekit.batch.recipe import Recipe
 from mattekit.guides import Guide
-from mattekit.io import Source
+from mattekit.io import Source, write_picture
+from mattekit.io.atomic import write_bytes
 from mattekit.methods import METHODS, resolve
+from mattekit.resampling import resize
+from mattekit.studio import notices
 from mattekit.studio.guard import UPLOAD_LIMIT
 from mattekit.studio.library import Library, OpenPicture
 from mattekit.studio.paintings import Paintings
 from mattekit.studio.requests import IDENTITY, Clicks, Detail, Export, Matting, Painting, View
 from mattekit.studio.runs import from_runs, to_runs
 from mattekit.studio.views import Layer
-from mattekit.types import UNKNOWN, Trimap
+from mattekit.types import Trimap
 
 router = APIRouter(prefix="/api")
 
@@ -124,25 +128,30 @@ def select(opened: Opened, clicks: Clicks) -> Response:
 
 @router.post("/pictures/{identity}/edge")
 def find_edge(opened: Opened, asked: Matting) -> Response:
-    """Take what is known as scribbles, which leaves only a band around the edge unknown."""
-    strokes = _trimap(opened, asked)
-    layer = np.dstack([strokes, (strokes != UNKNOWN) * np.uint8(255)])
-    return _guide(Guide(scribbles=layer).to_trimap(opened.picture))
+    """Take the preview's matte as a mask, which leaves only a band around the edge unknown."""
+    rough = opened.views.preview(_trimap(opened, asked), resolve(asked.method)).pixels[..., 3]
+    return _guide(Guide(mask=resize(rough, *opened.picture.colours.shape[:2])).to_trimap(opened.picture))
 
 
 @router.post("/pictures/{identity}/export")
 def export(studio: Current, opened: Opened, asked: Export) -> Response:
-    """The command's own recipe, so the bytes are the command's."""
+    """Runs the command's own recipe on files, so the bytes are the command's."""
     picture: Source = opened.picture
-    background: Source = studio.library.get(asked.scene).picture if asked.scene else asked.colour
-    recipe = Recipe(
-        product="alpha" if asked.kind == "matte" else asked.kind,
-        guide=Guide(trimap=_trimap(opened, asked)),
-        method=resolve(asked.method),
-        format=asked.format,
-        background=background,
-    )
-    return Response(recipe.render(picture), media_type="application/octet-stream")
+    with tempfile.TemporaryDirectory(prefix="mattekit-") as folder:
+        trimap, scene = pathlib.Path(folder, "trimap.png"), pathlib.Path(folder, "scene")
+        write_picture(trimap, _trimap(opened, asked))
+        if asked.scene:
+            write_bytes(scene, studio.library.get(asked.scene).data)
+        recipe = Recipe(
+            product="alpha" if asked.kind == "matte" else asked.kind,
+            guide=Guide(trimap=trimap),
+            method=resolve(asked.method),
+            format=asked.format,
+            background=scene if asked.scene else asked.colour,
+        )
+        exported = recipe.render(picture)
+        notices.withdraw(folder)
+    return Response(exported, media_type="application/octet-stream")
 
 
 @router.get("/paintings/{identity}")

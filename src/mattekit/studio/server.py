@@ -4,13 +4,14 @@ import os
 import secrets
 import socket
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Final
 
 import numpy as np
 import uvicorn
 
-from mattekit.errors import InputError, UnavailableError
+from mattekit.errors import InputError, MattingError, UnavailableError
 from mattekit.io import read_picture
 from mattekit.methods import resolve
 from mattekit.studio.app import create_app
@@ -89,4 +90,5 @@ def _listen(port: int | None) -> socket.socket:
 def _warm_up() -> None:
     """Load the kernels and the network while the user is still opening the page."""
     trimap = np.repeat(np.array([[BACKGROUND, UNKNOWN, FOREGROUND]] * 96, np.uint8), 32, axis=1)
-    Views(read_picture(trimap)).preview(trimap, resolve("auto"))
+    with suppress(MattingError):  # the first preview will say the same, on the page
+        Views(read_picture(trimap)).preview(trimap, resolve("auto"))

@@ -11,6 +11,7 @@ import numpy as np
 
 from mattekit import pipeline
 from mattekit.guides import Guide
+from mattekit.guides.filters import erode
 from mattekit.io import Picture, encode_picture
 from mattekit.methods.base import Method
 from mattekit.resampling import resize
@@ -105,19 +106,16 @@ class Views:
 
     def _anchor(self, guide: Trimap, region: Region, coarse: Floats) -> None:
         """Where the region cuts through the unknown, make known what the whole picture's matte is sure of."""
-        (height, width), (rows, columns) = guide.shape, coarse.shape
-        y = (
-            region.top + (np.arange(height) + 0.5) * (region.bottom - region.top) / height
-        ) / self.whole.bottom
-        x = (region.left + (np.arange(width) + 0.5) * (region.right - region.left) / width) / self.whole.right
-        alpha = coarse[np.ix_((y * rows).astype(int), (x * columns).astype(int))]
+        y = np.linspace(region.top, region.bottom - 1, guide.shape[0]) / self.whole.bottom
+        x = np.linspace(region.left, region.right - 1, guide.shape[1]) / self.whole.right
+        under = np.ix_((y * coarse.shape[0]).astype(int), (x * coarse.shape[1]).astype(int))
         rim, edges = _MARGIN // 8, np.zeros(guide.shape, bool)
         cuts = np.s_[:, :rim], np.s_[:rim], np.s_[:, -rim:], np.s_[-rim:]
         for cut, side, limit in zip(cuts, region, self.whole, strict=True):
             edges[cut] |= side != limit
         edges &= guide == UNKNOWN
-        guide[edges & (alpha < _SURE)] = BACKGROUND
-        guide[edges & (alpha > 1 - _SURE)] = FOREGROUND
+        for label, sure in ((BACKGROUND, coarse < _SURE), (FOREGROUND, coarse > 1 - _SURE)):
+            guide[edges & erode(sure, 2)[under]] = label  # a coarse pixel beside an edge may hold part of it
 
     def _resized(self, region: Region, shape: tuple[int, int]) -> Picture:
         colours, alpha = self.picture.colours, self.picture.alpha

@@ -1,6 +1,6 @@
 // Requests to the server.
 
-import { dismiss, notify } from "./messages.js";
+import { complain, dismiss, notify } from "./messages.js";
 
 const token = new URLSearchParams(location.search).get("token");
 const FORBIDDEN = 403;
@@ -45,7 +45,13 @@ export function requestFor(picture, path, { pictures = [], ...options } = {}) {
   return request(`pictures/${picture.id}/${path}`, { ...options, pictures: [picture, ...pictures] });
 }
 
-export const settings = await (await request("settings")).json();
+export const settings = await request("settings").then(
+  (response) => response.json(),
+  (error) => {
+    complain("connection", error);
+    throw error;
+  },
+);
 
 /** The query and the options that send a file. */
 export function sending(file) {

@@ -8,7 +8,7 @@ import { canExport } from "./exporting.js";
 import { state, update, watch } from "./state.js";
 
 const HINTS = {
-  select: "Click the subject, or drag a box round it. Alt-click what should stay out.",
+  select: "Click the subject or drag a box. Alt-click what stays out.",
   keep: "Paint what is surely subject. Stay clear of its edge.",
   unknown: "Paint over hair, fur, blur and glass. The matte is worked out there.",
   remove: "Paint what is surely background. Stay clear of the subject’s edge.",

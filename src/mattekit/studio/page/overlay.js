@@ -10,14 +10,16 @@ const style = getComputedStyle(document.documentElement);
 const colourOf = (label) => style.getPropertyValue(`--${label}`).trim();
 
 const TINTS = new Uint32Array(LABEL + 1);
+const BORDERS = new Uint32Array(LABEL + 1); // solid, since a tint alone is lost on a picture of its own colour
 for (const [value, label, opacity] of [
-  [KEEP, "keep", 0.36],
-  [UNKNOWN, "unknown", 0.42],
-  [SHEER, "unknown", 0.26],
-  [REMOVE, "remove", 0.42],
+  [KEEP, "keep", 0.28],
+  [UNKNOWN, "unknown", 0.34],
+  [SHEER, "unknown", 0.2],
+  [REMOVE, "remove", 0.45],
 ]) {
   const channels = colourOf(label).match(/\w\w/g).map((digits) => parseInt(digits, 16));
   new Uint8Array(TINTS.buffer).set([...channels, opacity * 255], 4 * value);
+  new Uint8Array(BORDERS.buffer).set([...channels, 230], 4 * value);
 }
 
 const tints = new OffscreenCanvas(1, 1);
@@ -36,8 +38,14 @@ function tint(across, down) {
   const pixels = new Uint32Array(image.data.buffer);
   for (let y = 0; y < down; y++) {
     if (rows[y] < 0 || rows[y] >= height) continue;
-    const from = rows[y] * width;
-    for (let x = first; x <= last; x++) pixels[y * across + x] = TINTS[cells[from + columns[x]] & LABEL];
+    const [row, rowAbove] = [rows[y] * width, Math.max(rows[y - 1] ?? rows[y], 0) * width];
+    let left = cells[row + columns[first]] & LABEL;
+    for (let x = first; x <= last; x++) {
+      const here = cells[row + columns[x]] & LABEL;
+      const neighbour = left === here ? cells[rowAbove + columns[x]] & LABEL : left;
+      pixels[y * across + x] = neighbour === here ? TINTS[here] : BORDERS[Math.max(here, neighbour)];
+      left = here;
+    }
   }
   Object.assign(tints, { width: across, height: down }).getContext("2d").putImageData(image, 0, 0);
 }

@@ -1,7 +1,7 @@
 // Keeps what is shown up to date: a quick preview of the whole picture after each edit,
 // then, once the hand rests, the part in view at the screen's resolution.
 
-import { layer } from "./api.js";
+import { ConnectionError, layer } from "./api.js";
 import { inView } from "./camera.js";
 import { toGreys } from "./cells.js";
 import { lane } from "./lane.js";
@@ -31,7 +31,11 @@ async function matte(path, words, view) {
 const askForPreview = lane("matte", async () => {
   const { painting } = state;
   if (!painting || painting.missing || isCurrent(state.preview)) return;
-  const preview = await matte("preview", "Updating the matte", undefined);
+  const preview = await matte("preview", "Updating the matte").catch((error) => {
+    // A refused guide has no matte, and the last one must not pass for it.
+    if (!(error instanceof ConnectionError)) update({ preview: null, detail: null });
+    throw error;
+  });
   if (state.painting !== painting || painting.missing) return;
   update({ preview });
   askForDetail(REST_MS);

@@ -8,12 +8,16 @@ import { state, update, watch, whileBusy } from "./state.js";
 
 export const prompts = () => state.asked ?? state.painting.step.prompts;
 
+let studied = null;
+
 const askForSelection = lane("selection", async () => {
   const { picture, painting, asked } = state;
   if (!asked) return;
   try {
     const ask = async () => (await requestFor(picture, "selection", { json: asked })).json();
-    const { runs } = await whileBusy("Finding the subject", ask);
+    const words = studied === picture ? "Finding the subject" : "Studying the picture: only the first click waits";
+    const { runs } = await whileBusy(words, ask);
+    studied = picture;
     if (state.asked !== asked) return;
     update({ asked: null });
     painting.select(fromGreys(runs), asked);
@@ -39,7 +43,8 @@ export function findEdge() {
   const { picture, painting } = state;
   const { step } = painting;
   const work = async () => {
-    const { runs } = await (await requestFor(picture, "edge", { json: { runs: toGreys(step.runs) } })).json();
+    const json = { runs: toGreys(step.runs), method: state.method };
+    const { runs } = await (await requestFor(picture, "edge", { json })).json();
     const undone = painting.steps.indexOf(step) > painting.position;
     if (state.painting === painting && !undone) painting.select(fromGreys(runs), step.prompts);
   };

@@ -21,7 +21,7 @@ export const state = {
   compare: false,
   split: 0.5, // where the before-and-after slider stands, across the stage
 
-  // Layers are {bitmap, region: [left, top, right, bottom]}; results also carry the revision they show.
+  // Layers are {bitmap, region: [left, top, right, bottom]}; results also carry the edition they answer.
   photo: null,
   photoDetail: null,
   preview: null,

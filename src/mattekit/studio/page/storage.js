@@ -64,8 +64,9 @@ const send = lane("server copy", async () => {
   }
 });
 
-watch(["revision"], () => {
-  if (!state.painting) return;
+// Also on opening, which brings whichever copy was behind up to date.
+watch(["revision", "painting"], () => {
+  if (!state.painting || (state.painting.isBlank && state.painting.steps.length === 1)) return;
   const { id } = state.picture;
   const { step, steps, position } = state.painting;
   const time = Date.now();
