@@ -12,6 +12,7 @@ from training.toys import tiny
 from mattekit import io
 from mattekit.datasets import Cutout, open_dataset, open_foregrounds
 from mattekit.errors import InputError
+from mattekit.methods.transmatting.hints import MATTE_CHANNEL, REFINING_CHANNEL
 from mattekit.training.augmentation import Compositor, eroded_trimap, merged
 from mattekit.training.config import PRESETS
 from mattekit.training.data import Crops, batches
@@ -64,6 +65,15 @@ def test_shuffled_hints_are_the_hints_of_the_shuffled_picture(discs):
         assert (again[6:] - moved[6:]).float().abs().mean((1, 2)).max() < 0.02  # they sample a chequerboard
         pictures.add(colours.tobytes())
     assert len(pictures) >= 5
+
+
+def test_a_refining_crop_has_a_rough_copy_of_the_truth_for_its_matte(photos):
+    first, second = (
+        as_batch(Crops(tiny(data={"refining_share": share}), photos).crop(0, 0)[None]) for share in (0, 1)
+    )
+    assert (first.hints[:, REFINING_CHANNEL] == 0).all() and (second.hints[:, REFINING_CHANNEL] == 1).all()
+    assert torch.equal(first.image, second.image) and torch.equal(first.alpha, second.alpha)
+    assert 0 < (second.hints[:, [MATTE_CHANNEL]] - second.alpha).abs().mean() < 0.25
 
 
 def test_own_scenes_are_exact_composites_with_true_trimaps(photos, discs):

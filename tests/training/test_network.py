@@ -112,6 +112,14 @@ def test_an_aligned_tile_with_the_picture_s_context_gives_the_picture_s_matte():
     assert not torch.allclose(alone.unclipped[..., 160:224], whole.unclipped[..., 288:352], atol=1e-5, rtol=0)
 
 
+def test_large_weights_at_coarse_levels_do_not_multiply_into_the_output():
+    network = tiny_network(depths=[1, 1, 1, 1], decoder_depths=[1, 1, 1, 1])
+    for part in (network.stages, network.decoder[:-1]):
+        for parameter in part.parameters():
+            parameter.data *= 10 if parameter.ndim == 4 else 1
+    assert network(*random_inputs(1, 64, 64)).unclipped.abs().max() < 100
+
+
 def test_an_untrained_network_returns_the_hinted_matte_and_the_known_pixels():
     image, trimap, hints = random_inputs(2, 19, 45)
     alpha = finished(Network(tiny().network)(image, trimap, hints).unclipped, trimap)

@@ -31,13 +31,6 @@ class ChannelNorm(nn.LayerNorm):
         return super().forward(features.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
 
 
-class ChannelNorm(nn.LayerNorm):
-    """LayerNorm over the channels of N×C×H×W features. It looks at one position, so tiles agree."""
-
-    def forward(self, features: Tensor) -> Tensor:
-        return super().forward(features.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
-
-
 class ResidualBlock(nn.Module):
     """ResNet-34's block (He et al.). Without BatchNorm, a ReLU after the sum can die and cut the path."""
 
