@@ -4,7 +4,7 @@ import functools
 import logging
 import threading
 import time
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 
 from mattekit.batch import fingerprint
 from mattekit.batch.memory import WORKER_BYTES, MemoryGate, available_memory
@@ -38,8 +38,8 @@ class ClusterWorkers:
             _log.warning("the cluster at %s has no workers yet: waiting for one", address)
 
     def capacity(self) -> int:
-        """How many tasks keep every worker busy. Workers may join and leave."""
-        if time.monotonic() - self._counted > _RECOUNT_SECONDS:
+        self._check_connected()
+        if time.monotonic() - self._counted > _RECOUNT_SECONDS:  # workers may join and leave
             self._count_slots()
         return self._jobs or 3 * max(self._slots, 1)
 
@@ -56,6 +56,8 @@ class ClusterWorkers:
             return Report("each worker that tried it died, perhaps for want of memory", killed_worker=True)
         except UnavailableError:
             raise
+        except CancelledError:
+            raise self._lost() from None
         except Exception as error:  # `perform` reports a picture's own failures, so this is the cluster's
             raise UnavailableError(
                 f"the cluster at {self._address} failed ({type(error).__name__}: {error}): check that it is up "
@@ -67,10 +69,14 @@ class ClusterWorkers:
 
     def _check_connected(self) -> None:
         if self._client.status != "running":
-            raise UnavailableError(f"lost the scheduler at {self._address}: run the command again to go on")
+            raise self._lost()
+
+    def _lost(self) -> UnavailableError:
+        return UnavailableError(
+            f"lost the scheduler at {self._address}: check it, then run the command again"
+        )
 
     def _count_slots(self) -> None:
-        self._check_connected()
         self._slots, self._counted = sum(self._client.nthreads().values()), time.monotonic()
 
 

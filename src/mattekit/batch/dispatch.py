@@ -14,7 +14,9 @@ Job = TypeVar("Job")
 class Workers(Protocol):
     """Local processes or a cluster."""
 
-    def capacity(self) -> int: ...
+    def capacity(self) -> int:
+        """How many tasks keep every worker busy. It raises if the workers can no longer be reached."""
+
     def submit(self, task: Task) -> Future[Report]: ...
     def report(self, future: Future[Report]) -> Report: ...
     def close(self) -> None: ...
@@ -33,7 +35,7 @@ def dispatch(
             suspects.append(job)
         else:
             yield job, report
-    yield from _run(workers, iter(suspects), task_of, lambda: 1)
+    yield from _run(workers, iter(suspects), task_of, lambda: min(workers.capacity(), 1))
 
 
 def _run(

@@ -26,7 +26,6 @@ class LocalWorkers:
             self._idle.put(worker)
 
     def capacity(self) -> int:
-        """How many tasks keep every worker busy."""
         return 2 * len(self._workers)
 
     def submit(self, task: Task) -> Future[Report]:

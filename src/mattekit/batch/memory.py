@@ -12,8 +12,8 @@ WORKER_BYTES: Final = 400 << 20
 CLICKS_BYTES: Final = 1500 << 20
 """What torch and the segmenter add to a worker."""
 
-BYTES_PER_PIXEL: Final = 130
-"""A picture's peak, with room for a trimap that is largely unknown."""
+BYTES_PER_PIXEL: Final = 600
+"""The peak when nearly every pixel is unknown. Guessing high costs little: idle cores join a large picture."""
 
 _CGROUP_FILES = {  # the limit, the usage, and the part of the usage that the kernel would reclaim
     "": ("memory.max", "memory.current", "inactive_file"),

@@ -1,5 +1,6 @@
 """Carrying out `cutout`, `alpha` and `trimap`, on one picture or a folder."""
 
+import logging
 import os
 import signal
 import sys
@@ -66,6 +67,8 @@ def _run_folder(product: Product, request: Request) -> None:
     from mattekit.batch.run import Batch
     from mattekit.cli.progress import follow
 
+    for name in ("distributed.client", "tornado.application"):
+        logging.getLogger(name).disabled = True  # their tracebacks repeat what we say in one line
     output = Path(request.output)
     if has_picture_extension(output) and not output.is_dir():
         raise OptionError(f"{request.image} is a folder, so the output must be one too, not {output}")
