@@ -18,7 +18,7 @@ from mattekit import process_folder
 from mattekit.batch import fingerprint
 from mattekit.batch.journal import JOURNAL_NAME, open_journal
 from mattekit.batch.recipe import Recipe
-from mattekit.guides import Guide
+from mattekit.guides import Guide, clicks
 
 
 @pytest.fixture(autouse=True)
@@ -109,6 +109,10 @@ def test_every_option_and_shared_file_changes_the_fingerprint(monkeypatch):
     for name in ("model.onnx", "shipped.onnx", "beach.png"):
         Path(name).write_text("other")
         digests.append(fingerprint.of_recipe(base.anchored()))
+    monkeypatch.setenv(clicks.MODEL_VARIABLE, "another/model")
+    digests.append(fingerprint.of_recipe(dataclasses.replace(base, guide=Guide(points=[(1, 2)])).anchored()))
+    monkeypatch.delenv(clicks.MODEL_VARIABLE)
+    digests.append(fingerprint.of_recipe(dataclasses.replace(base, guide=Guide(points=[(1, 2)])).anchored()))
     assert len(set(digests)) == len(digests)
 
 

@@ -8,13 +8,14 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scenes import COMMAND, load, names_in, run_python, save, save_scenes, scene
 
 import mattekit
-from mattekit.cli import main
+from mattekit.cli import main, progress
 
 PHOTO, TRIMAP, TRUTH = scene()
 GUIDED = "photo.png --trimap trimap.png --method closed-form"
@@ -113,7 +114,6 @@ def test_a_folder_reports_failures_a_summary_and_json_lines(command):
     status, output, errors = command("trimap photos --trimap trimaps -o out --json - --jobs 1")
     assert status == 1
     assert "photos/1.png is damaged" in errors
-    assert "1/3, 0:0" in errors
     assert errors.splitlines()[-1].startswith("2 done, 0 skipped as up to date, 1 failed")
     statuses = {line["image"]: line["status"] for line in map(json.loads, output.splitlines())}
     assert statuses == {"photos/0.png": "done", "photos/1.png": "failed", "photos/2.png": "done"}
@@ -122,6 +122,19 @@ def test_a_folder_reports_failures_a_summary_and_json_lines(command):
     assert command("trimap photos --trimap trimaps -o out --json out/log.jsonl")[0] == 0
     assert Path("out/log.jsonl").read_text().count('"skipped"') == 2
     assert command("trimap photos --trimap trimaps -o out --json photos/0.png")[0] == 2
+
+
+def test_the_time_left_ignores_start_up_and_skipped_pictures(monkeypatch, capsys):
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(progress, "time", clock)
+
+    def outcomes():
+        yield from [mattekit.Outcome(Path("a"), Path("b"), "skipped")] * 8
+        for clock.now in (100, 102):
+            yield mattekit.Outcome(Path("a"), Path("b"), "done", seconds=2)
+
+    assert progress.follow(outcomes(), 40, None) == 0
+    assert capsys.readouterr().err.startswith("10/40, 0:01:00 left\n")
 
 
 def test_help_loads_nothing_heavy(tmp_path):

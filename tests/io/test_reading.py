@@ -10,10 +10,10 @@ import OpenEXR
 import pytest
 import pyvips
 import tifffile
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 
 from mattekit import InputError
-from mattekit.io import list_pictures, read_matte, read_picture, write_picture
+from mattekit.io import list_pictures, read_matte, read_picture, read_samples, write_picture
 
 Y, X = np.mgrid[:24, :40]
 RGB = np.dstack([X * 6, Y * 10, 250 - 3 * X - 4 * Y]).astype(np.uint8)
@@ -126,6 +126,19 @@ def test_exr_is_made_straight_and_keeps_its_highlights(tmp_path):
     assert picture.linear
     assert np.array_equal(picture.colours, COLOURS * 4)
     assert np.all(picture.alpha == 0.5)
+
+
+def test_files_past_the_decoders_own_limits(tmp_path):
+    large = np.zeros((3600, 5000, 3), np.uint8)
+    tifffile.imwrite(
+        tmp_path / "a.tif", large, rowsperstrip=3600, compression="zlib", compressionargs={"level": 0}
+    )
+    assert read_samples(tmp_path / "a.tif").pixels.shape == large.shape
+    notes = PngImagePlugin.PngInfo()
+    for index in range(300):
+        notes.add_text(f"note {index}", "text")
+    Image.fromarray(RGB).save(tmp_path / "a.png", pnginfo=notes)
+    assert np.array_equal(read_picture(tmp_path / "a.png").colours, COLOURS)
 
 
 def test_a_file_that_changed_is_read_afresh(tmp_path):

@@ -22,7 +22,15 @@ def of_installation() -> str:
 def of_recipe(recipe: Recipe) -> str:
     """The options, the installation, and the contents of the files that all pictures share."""
     shared = [_contents(path) for path in recipe.shared_files()]
-    return _digest(of_installation(), _plain(recipe), shared)
+    return _digest(of_installation(), _plain(recipe), shared, None if recipe.guide_file else _clicks_model())
+
+
+def _clicks_model() -> tuple[str, list[str]]:
+    """Its name, and its files if it is a folder."""
+    from mattekit.guides.clicks import MODEL, MODEL_VARIABLE
+
+    name = os.environ.get(MODEL_VARIABLE) or MODEL
+    return name, [_contents(path) for path in sorted(Path(name).glob("*")) if path.is_file()]
 
 
 def of_item(recipe_fingerprint: str, files: Iterable[os.stat_result]) -> str:

@@ -15,6 +15,7 @@ from mattekit.cli.messages import one_line
 from mattekit.io.atomic import writing
 
 _SECONDS_BETWEEN_LOG_LINES = 5
+_SECONDS_TO_JUDGE_PACE = 0.5
 
 
 def follow(outcomes: Iterable[Outcome], total: int, json_lines: TextIO | None) -> int:
@@ -40,17 +41,19 @@ def follow(outcomes: Iterable[Outcome], total: int, json_lines: TextIO | None) -
 
 
 class _Pace:
-    """The rate of the pictures that took work, since skipped ones say nothing about the rest."""
+    """The rate since the first picture that took work: skipped ones and start-up say nothing of the rest."""
 
     def __init__(self) -> None:
-        self._start, self._worked = time.monotonic(), 0
+        self._start, self._since = 0.0, -1
 
     def time_left(self, outcome: Outcome, remaining: int) -> str:
-        self._worked += outcome.seconds > 0
-        if not self._worked:
+        self._since += outcome.seconds > 0
+        if self._since <= 0 and outcome.seconds > 0:
             self._start = time.monotonic()
+        elapsed = time.monotonic() - self._start
+        if self._since <= 0 or elapsed < _SECONDS_TO_JUDGE_PACE:
             return ""
-        return f"{_clock((time.monotonic() - self._start) / self._worked * remaining)} left"
+        return f"{_clock(elapsed / self._since * remaining)} left"
 
 
 def _clock(seconds: float) -> str:

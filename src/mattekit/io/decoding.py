@@ -82,9 +82,12 @@ def _header(file: Path | bytes, stream: BinaryIO, name: str) -> Any:
     found = vips.vips_lib.vips_foreign_find_load_source(source.pointer)
     vips.vips_lib.vips_error_clear()  # the loaders that declined would be quoted in the next error
     loader = vips.ffi.string(found).decode() if found else ""
-    if not loader.lower().removeprefix("vipsforeignload").startswith(_LOADERS):
+    kind = loader.lower().removeprefix("vipsforeignload")
+    if not kind.startswith(_LOADERS):
         raise InputError(f"{name} is damaged, or is not {_READABLE}")
-    return vips.Operation.call(loader, source, access="sequential", fail_on="error")
+    # libvips's own limits refuse ordinary files: a phone's many tiles, a TIFF in one strip, long metadata.
+    limits = {"unlimited": True} if kind.startswith(("heif", "tiff", "png")) else {}
+    return vips.Operation.call(loader, source, access="sequential", fail_on="error", **limits)
 
 
 def _field(image: Any, field: str) -> Any:
