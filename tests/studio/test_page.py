@@ -210,7 +210,7 @@ def test_painting_does_not_wait_and_the_last_stroke_wins(user):
 
 
 def test_detail_follows_for_what_is_in_view(visitor, tmp_path, monkeypatch):
-    monkeypatch.setattr(views, "PREVIEW_PIXELS", 10_000)
+    monkeypatch.setattr(views, "PREVIEW_PIXELS", (10_000,))
     monkeypatch.setattr(views, "EXACT_PIXELS", 10_000)
     colours, _, trimap = disc(600, 800)
     trimap[300:304, 380:384] = 0  # too small for the preview to show

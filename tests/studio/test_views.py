@@ -57,7 +57,7 @@ def test_hairline_strokes_survive_shrinking():
 @pytest.fixture
 def large(monkeypatch):
     """A picture that is large by the studio's measure."""
-    monkeypatch.setattr(views, "PREVIEW_PIXELS", 20_000)
+    monkeypatch.setattr(views, "PREVIEW_PIXELS", (20_000, 10_000))
     monkeypatch.setattr(views, "EXACT_PIXELS", 50_000)
     colours, alpha, trimap = disc(600, 800)
     return Views(read_picture(colours)), alpha, trimap
@@ -69,6 +69,12 @@ def test_the_preview_is_small_and_close_to_the_truth(large):
     assert region == (0, 0, 800, 600)
     assert pixels.shape == (123, 164, 4)
     assert np.abs(pixels[..., 3] - resize(alpha, 123, 164)).max() < 0.05
+
+
+def test_the_preview_is_smaller_when_most_is_unknown(large):
+    picture, _, trimap = large
+    trimap[20:][trimap[20:] == 0] = 128
+    assert picture.preview(trimap, METHOD).pixels.shape == (87, 116, 4)
 
 
 def test_detail_solves_only_around_the_view_at_full_size(large):

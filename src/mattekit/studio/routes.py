@@ -130,6 +130,7 @@ def select(opened: Opened, clicks: Clicks) -> Response:
 def find_edge(opened: Opened, asked: Matting) -> Response:
     """Take the preview's matte as a mask, which leaves only a band around the edge unknown."""
     rough = opened.views.preview(_trimap(opened, asked), resolve(asked.method)).pixels[..., 3]
+    rough = (2 * rough - 0.5).clip(0, 1)  # strokes leave a haze far from the edge, which is no part of it
     return _guide(Guide(mask=resize(rough, *opened.picture.colours.shape[:2])).to_trimap(opened.picture))
 
 

@@ -17,7 +17,8 @@ from mattekit.methods.base import Method
 from mattekit.resampling import resize
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Floats, Trimap
 
-PREVIEW_PIXELS: Final = 160_000
+PREVIEW_PIXELS: Final = (160_000, 100_000, 64_000)
+"""A preview has the largest of these sizes whose unknown pixels are no more than the smallest."""
 EXACT_PIXELS: Final = 1_500_000
 """Up to here, detail is the whole picture at full size: the very pixels of the export."""
 MOST_PIXELS: Final = 8_000_000
@@ -66,8 +67,7 @@ class Views:
     def __init__(self, picture: Picture) -> None:
         self.picture = picture
         self.whole = Region(0, 0, picture.colours.shape[1], picture.colours.shape[0])
-        self._preview_shape = self.whole.shape_at(1, PREVIEW_PIXELS)
-        self._small = self._resized(self.whole, self._preview_shape)
+        self._previews = [self._resized(self.whole, self.whole.shape_at(1, size)) for size in PREVIEW_PIXELS]
         self._part = functools.lru_cache(1)(self._resized)  # strokes usually come in one view
 
     def photo(self, region: Region, scale: float) -> Layer:
@@ -76,7 +76,11 @@ class Views:
 
     def preview(self, trimap: Trimap, method: Method) -> Layer:
         """The whole cut-out, small enough to follow each stroke."""
-        return Layer(_cut_out(self._small, shrink(trimap, self._preview_shape), method), self.whole)
+        for small in self._previews:
+            guide = shrink(trimap, small.colours.shape[:2])
+            if np.count_nonzero(guide == UNKNOWN) <= PREVIEW_PIXELS[-1]:
+                break
+        return Layer(_cut_out(small, guide, method), self.whole)
 
     def detail(self, trimap: Trimap, method: Method, view: Region, scale: float) -> Layer:
         """The cut-out of at least `view`, with `scale` pixels to each of the picture's."""
@@ -110,9 +114,9 @@ class Views:
         x = np.linspace(region.left, region.right - 1, guide.shape[1]) / self.whole.right
         under = np.ix_((y * coarse.shape[0]).astype(int), (x * coarse.shape[1]).astype(int))
         rim, edges = _MARGIN // 8, np.zeros(guide.shape, bool)
-        cuts = np.s_[:, :rim], np.s_[:rim], np.s_[:, -rim:], np.s_[-rim:]
+        cuts = edges[:, :rim], edges[:rim], edges[:, -rim:], edges[-rim:]
         for cut, side, limit in zip(cuts, region, self.whole, strict=True):
-            edges[cut] |= side != limit
+            cut |= side != limit
         edges &= guide == UNKNOWN
         for label, sure in ((BACKGROUND, coarse < _SURE), (FOREGROUND, coarse > 1 - _SURE)):
             guide[edges & erode(sure, 2)[under]] = label  # a coarse pixel beside an edge may hold part of it

@@ -11,14 +11,14 @@ const colourOf = (label) => style.getPropertyValue(`--${label}`).trim();
 
 const TINTS = new Uint32Array(LABEL + 1);
 const BORDERS = new Uint32Array(LABEL + 1); // solid, since a tint alone is lost on a picture of its own colour
-for (const [value, label, opacity] of [
-  [KEEP, "keep", 0.28],
-  [UNKNOWN, "unknown", 0.34],
-  [SHEER, "unknown", 0.2],
-  [REMOVE, "remove", 0.45],
+for (const [value, label, opacity, brightness] of [
+  [KEEP, "keep", 0.2, 1],
+  [UNKNOWN, "unknown", 0.36, 1],
+  [SHEER, "unknown", 0.2, 1],
+  [REMOVE, "remove", 0.66, 0.4],
 ]) {
   const channels = colourOf(label).match(/\w\w/g).map((digits) => parseInt(digits, 16));
-  new Uint8Array(TINTS.buffer).set([...channels, opacity * 255], 4 * value);
+  new Uint8Array(TINTS.buffer).set([...channels.map((channel) => channel * brightness), opacity * 255], 4 * value);
   new Uint8Array(BORDERS.buffer).set([...channels, 230], 4 * value);
 }
 

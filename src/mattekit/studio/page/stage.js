@@ -48,7 +48,7 @@ function drawMarks(canvas) {
   context.globalAlpha = guiding ? 1 : 0.6;
   if (guiding || state.stroking) drawGuide(context, canvas.clientWidth, canvas.clientHeight);
   context.globalAlpha = 1;
-  if (state.tool === "select") drawPrompts(context);
+  if (state.tool === "select" && (guiding || state.pointer || state.box)) drawPrompts(context);
   if (state.tool === "brush" && state.pointer && !state.spaceHeld) drawBrush(context);
 }
 

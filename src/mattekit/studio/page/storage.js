@@ -50,7 +50,7 @@ export async function savedHistory({ id }) {
   const copies = [await read(id), await (await request(`paintings/${id}`)).json()].filter(Boolean);
   const [latest] = copies.sort((a, b) => b.time - a.time);
   if (!latest) return null;
-  if (latest.version !== VERSION) throw new Error("This picture was painted in another version of mattekit.");
+  if (latest.version !== VERSION) throw new Error("This picture was painted in a later mattekit: upgrade to open it.");
   const history = await read("history");
   return history?.id === id && history.time === latest.time ? history : { steps: [latest.step], position: 0 };
 }
@@ -66,7 +66,7 @@ const send = lane("server copy", async () => {
 
 // Also on opening, which brings whichever copy was behind up to date.
 watch(["revision", "painting"], () => {
-  if (!state.painting || (state.painting.isBlank && state.painting.steps.length === 1)) return;
+  if (!state.painting || state.painting.steps.every((step) => step === state.painting.blank)) return;
   const { id } = state.picture;
   const { step, steps, position } = state.painting;
   const time = Date.now();
