@@ -13,7 +13,7 @@ from mattekit.solvers.multigrid import Multigrid
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Trimap
 
 if TYPE_CHECKING:
-    from mattekit.methods.manifold.options import PatchMethod
+    from mattekit.methods.manifold.base import PatchMethod
 
 
 def matte(method: PatchMethod, colours: Colours, trimap: Trimap) -> Alpha:

@@ -9,7 +9,8 @@
 | 11 | where the colour lies on the line from the nearby background to the nearby foreground |
 | 12 | 1 if the first matte is the network's own, from a smaller copy of the picture; 0 if it is PAMM's |
 
-A hint about a region that the trimap lacks is 0. Any change of meaning needs a new `HINTS_VERSION`.
+If the trimap lacks a region, a guess stands in for it, and its nearness is negative: minus the relative
+distance from the region that is known. Any change of meaning needs a new `HINTS_VERSION`.
 """
 
 from typing import Final
@@ -19,6 +20,7 @@ import numpy as np
 from mattekit.compiler import kernel
 from mattekit.lanes import LANES, TILE, load, load_tile, maximum, minimum, splat, sqrt, store, store_tile
 from mattekit.methods.manifold.options import ClosedForm
+from mattekit.methods.transmatting.tiling import blend_tiles, plan_tiles
 from mattekit.resampling import distance_to, read_only, resize
 from mattekit.threads import parallel_map
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Doubles, Floats, Trimap
@@ -30,15 +32,36 @@ REFINING_CHANNEL: Final = 12
 COLOUR_TRIPLES: Final = (0, 3)
 
 _BINS = 32
+_INNERMOST = 0.8  # of the greatest distance from a known pixel
+_NEAR = 24 / TILE  # the distance, in cells, at which nearness is ½
 _ROUGH_PAMM = ClosedForm(iterations=7)
 
 
+def with_guess(trimap: Trimap) -> tuple[Trimap, int | None]:
+    """The trimap with both known regions, and the label of the one that had to be guessed, if any.
+
+    Glass and smoke have no known foreground, but they are usually densest farthest from the background. The
+    network is told that this region is a guess.
+    """
+    missing = [label for label in (FOREGROUND, BACKGROUND) if not (trimap == label).any()]
+    if len(missing) != 1:
+        return trimap, None
+    depth = distance_to(trimap != UNKNOWN)
+    return np.where(depth > _INNERMOST * depth.max(), np.uint8(missing[0]), trimap), missing[0]
+
+
 def pamm_matte(colours: Colours, trimap: Trimap) -> Alpha:
-    """An early-stopped closed-form matte; a constant where one known region is all there is to go by."""
-    foreground, background = (trimap == FOREGROUND), (trimap == BACKGROUND)
-    if foreground.any() and background.any():
-        return _ROUGH_PAMM.matte(colours, trimap)
-    return (~background if foreground.any() else foreground).astype(np.float32)
+    """An early-stopped closed-form matte. A large picture is solved in parts, which bounds the memory."""
+    completed, _ = with_guess(trimap)
+
+    def solve(rows: slice, columns: slice) -> Alpha:
+        part = np.ascontiguousarray(completed[rows, columns])
+        foreground, background = (bool((part == label).any()) for label in (FOREGROUND, BACKGROUND))
+        if foreground and background:
+            return _ROUGH_PAMM.matte(colours[rows, columns], part)
+        return np.full(part.shape, (1 + foreground - background) / 2, np.float32)
+
+    return blend_tiles(completed, plan_tiles(completed, core=768, margin=64), solve)
 
 
 def compute_hints(colours: Colours, trimap: Trimap) -> Floats:
@@ -71,11 +94,16 @@ class Surroundings:
     """What a whole picture's known regions say, kept at a quarter of its size so that any part can ask."""
 
     def __init__(self, colours: Colours, trimap: Trimap) -> None:
+        trimap, guessed = with_guess(trimap)
         cells = [-(-length // TILE) for length in trimap.shape]
         sums, counts = np.zeros((2, *cells, 4), np.float32), np.zeros((2, _BINS, _BINS, _BINS), np.float32)
         _collect(read_only(colours), read_only(trimap, np.uint8), sums, counts)
         self._present = sums[..., 3].any(axis=(1, 2)).astype(np.float64)
         fields = parallel_map(_nearby, sums)
+        if guessed is not None and self._present.all():
+            guess, known = fields if guessed == FOREGROUND else fields[::-1]
+            depth = 1 / known[..., 3] - 1
+            guess[..., 3] = -depth / max(float(depth.max()), 1e-6)
         self._fields = np.pad(np.stack(fields), [(0, 0), (1, 1), (1, 1), (0, 0)], mode="edge")
         self._commonness = np.stack([_commonness(histogram) for histogram in counts], axis=-1)
 
@@ -97,7 +125,7 @@ def _nearby(sums: Floats) -> Floats:
     if not sums[..., 3].any():
         return np.zeros_like(sums)
     field = _push_pull(sums)
-    field[..., 3] = 1 / (1 + distance_to(sums[..., 3] > 0) * (TILE / 24))
+    field[..., 3] = 1 / (1 + distance_to(sums[..., 3] > 0) / _NEAR)
     return field
 
 

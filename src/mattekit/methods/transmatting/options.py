@@ -6,6 +6,7 @@ import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal
 
+from mattekit.errors import OptionError
 from mattekit.methods.base import Method
 
 if TYPE_CHECKING:
@@ -27,10 +28,16 @@ class TransMatting(Method):
     weights: str | os.PathLike[str] | None = None
     device: Literal["cpu", "cuda"] = "cpu"
 
-    def matte(self, colours: Colours, trimap: Trimap) -> Alpha:
-        from mattekit.methods.manifold.options import ClosedForm
+    def __post_init__(self) -> None:
+        if self.device not in ("cpu", "cuda"):
+            raise OptionError(f"there is no device {self.device!r}: choose cpu or cuda")
+        if not isinstance(self.weights, str | os.PathLike | None):
+            raise OptionError(f"weights must be the path of an exported model, not {self.weights!r}")
 
-        return ClosedForm().matte(colours, trimap)
+    def matte(self, colours: Colours, trimap: Trimap) -> Alpha:
+        from mattekit.methods.transmatting.runner import load_model, network_matte
+
+        return network_matte(load_model(self.weights, self.device), colours, trimap)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,3 +46,9 @@ class Auto(TransMatting):
 
     name: ClassVar[str] = "auto"
     summary: ClassVar[str] = "PAMM guides the network, at the scales that the trimap calls for"
+
+    def matte(self, colours: Colours, trimap: Trimap) -> Alpha:
+        from mattekit.methods.transmatting.runner import load_model
+        from mattekit.methods.transmatting.scales import multiscale_matte
+
+        return multiscale_matte(load_model(self.weights, self.device), colours, trimap)

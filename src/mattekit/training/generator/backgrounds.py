@@ -16,7 +16,7 @@ def make_background(stage: Stage, *, crisp: bool) -> Field:
     if stage.chance(0.05 if crisp else 0.09):
         return np.clip(_backdrop(stage), 0, 1)
     in_focus = stage.chance(0.88 if crisp else 0.4)
-    scale = stage.spread(0.6, 1.25) if in_focus else stage.spread(0.8, 3)
+    scale = stage.spread(0.45 if crisp else 0.6, 1.25) if in_focus else stage.spread(0.8, 3)
     picture = stage.photos.crop(stage.rng, stage.size, scale * max(stage.size / 384, 1))
     if stage.chance(0.3 if crisp else 0.65):
         picture = _regrade(stage, picture)

@@ -19,7 +19,7 @@ from mattekit.training.generator.trimaps import make_trimap
 from mattekit.training.generator.vapour import vapour
 from mattekit.types import UNKNOWN, Alpha, Colours, Trimap
 
-_SHARES = {hair: 25, fur: 20, solid: 14, foliage: 13, mesh: 7, sheer: 8, vapour: 13}
+_SHARES = {hair: 25, fur: 16, solid: 13, foliage: 12, mesh: 8, sheer: 12, vapour: 14}
 _COMPANIONS = {hair: 2, fur: 3, solid: 4, foliage: 1}
 _SMALLEST, _LARGEST = 64, 1024
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from mattekit.training.generator import materials
 from mattekit.training.generator.painting import Brush, behind, draw, paint
-from mattekit.training.generator.shapes import Body, fill, main_body, ramp
+from mattekit.training.generator.shapes import Body, fill, main_body, make_body, ramp
 from mattekit.training.generator.solids import add_part, paint_solid
 from mattekit.training.generator.stage import Field, Stage, blur, depth_in, turn
 
@@ -80,7 +80,7 @@ def _finish(stage: Stage, body: Body, texture: Field, doubt: float) -> None:
 
 
 def sheer(stage: Stage) -> None:
-    stage.choose({_dense_cloth: 32, _veil: 22, _plastic: 20, _glass: 18, _drops: 8})(stage)
+    stage.choose({_dense_cloth: 42, _veil: 19, _plastic: 17, _glass: 16, _drops: 6})(stage)
 
 
 def _folds(stage: Stage) -> Field:
@@ -89,12 +89,17 @@ def _folds(stage: Stage) -> Field:
 
 def _dense_cloth(stage: Stage) -> None:
     """A printed sheet that lets little or no light through, yet is marked unknown."""
-    body, texture = main_body(stage, angular=0.7), materials.surface(stage)
+    body, texture = make_body(stage, stage.length(50, 170), angular=0.7), materials.surface(stage)
     weave = materials.grain(stage)
     leak = stage.spread(0.015, 0.15) * stage.chance(0.8)
     opacity = np.clip(1 - leak * np.exp(0.3 * stage.swell(50)) / weave, 0, 1)
     paint(stage.layer, body.cover * opacity, texture, weave * np.exp(stage.uniform(0, 0.25) * _folds(stage)))
     _finish(stage, body, texture, doubt=1)
+    if stage.chance(0.6):  # whatever holds it
+        site = complex(body.outline[body.sites(stage, 1)[0]])
+        cover = make_body(stage, stage.length(40, 120), through=site).cover
+        paint_solid(stage, cover, materials.surface(stage))
+        stage.doubt &= cover == 0
 
 
 def _veil(stage: Stage) -> None:

@@ -17,9 +17,9 @@ def paint_solid(stage: Stage, cover: Field, texture: Field) -> None:
 def add_part(stage: Stage, body: Body) -> None:
     """A piece of another material on a body's outline, which the trimap may leave wholly unknown."""
     site = complex(body.outline[body.sites(stage, 1)[0]])
-    part = make_body(stage, stage.length(8, 70), angular=0.35, through=site)
+    part = make_body(stage, stage.length(10, 100), angular=0.45, through=site)
     paint_solid(stage, part.cover, materials.surface(stage))
-    if stage.chance(0.25):
+    if stage.chance(0.35):
         stage.doubt |= part.cover > 0
 
 

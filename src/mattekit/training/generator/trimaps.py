@@ -20,7 +20,7 @@ def make_trimap(stage: Stage, alpha: Alpha) -> Trimap:
             margins = stage.spread(14, 45) * np.exp(0.3 * stage.normals(2))
         case _:
             margins = stage.rng.permutation(np.array([stage.spread(1, 5), stage.spread(8, 45)]))
-    style = stage.choose({"even": 52, "uneven": 26, "brushed": 11, "polygonal": 11})
+    style = stage.choose({"even": 49, "uneven": 26, "brushed": 11, "polygonal": 10, "scribbled": 4})
     foreground = _known(stage, (alpha >= 1 - TOLERANCE) & ~stage.doubt, float(margins[0]), style)
     background = _known(stage, (alpha <= TOLERANCE) & ~stage.doubt, float(margins[1]), style)
     trimap = np.full(alpha.shape, UNKNOWN, np.uint8)
@@ -36,6 +36,9 @@ def make_trimap(stage: Stage, alpha: Alpha) -> Trimap:
 def _known(stage: Stage, pure: Mask, margin: float, style: str) -> Mask:
     """The part of a pure region that someone would vouch for."""
     depth = depth_in(pure)
+    if style == "scribbled":  # strokes that wander along a contour of the region
+        course = depth * np.exp(0.3 * stage.swell(60)) - (margin + stage.spread(5, 40))
+        return (np.abs(course) < stage.spread(1.5, 6)) & (stage.swell(50) > -0.3) & pure
     if style == "even":
         known = depth > margin
     else:

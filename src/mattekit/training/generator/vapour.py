@@ -12,8 +12,8 @@ from mattekit.training.generator.stage import Field, Points, Stage, blur
 
 def vapour(stage: Stage) -> None:
     forms = {_cloud: 34, _puffs: 10, _wisps: 8, _flame: 15, _rings: 12, _flare: 9, _lit_shape: 6, _trails: 6}
-    radius = stage.spread(70, 210) * math.sqrt(stage.size / 256)
-    position = (stage.grid() - stage.place(0.3)) * complex(np.exp(1j * stage.angle()) / radius)
+    radius = stage.spread(50, 150) * math.sqrt(stage.size / 256)
+    position = (stage.grid() - stage.place(0.18)) * complex(np.exp(1j * stage.angle()) / radius)
     form = stage.choose(forms)
     density = form(stage, position, radius)
     if form in (_cloud, _flame):

@@ -1,5 +1,6 @@
 """Convolutional pieces that the extractor, the fusion modules and the decoder share."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -20,6 +21,7 @@ def silenced(layers: nn.Sequential) -> nn.Sequential:
     return layers
 
 
+@torch.compiler.disable  # compiled, its gradient becomes a scatter, on which the CPU back end fails
 def doubled(features: Tensor) -> Tensor:
     return functional.interpolate(features, scale_factor=2.0, mode="bilinear")
 

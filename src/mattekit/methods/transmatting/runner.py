@@ -1,0 +1,68 @@
+"""Run an exported network over a picture of any size, in bounded memory and only near unknown pixels."""
+
+import contextlib
+import ctypes
+import functools
+import os
+import weakref
+from pathlib import Path
+
+import numpy as np
+
+from mattekit.methods.transmatting.hints import Surroundings, pamm_matte, window_planes
+from mattekit.methods.transmatting.model_file import SHIPPED_MODEL, Model, open_model
+from mattekit.methods.transmatting.tiling import blend_tiles, plan_tiles
+from mattekit.threads import thread_count
+from mattekit.types import Alpha, Colours, Floats, Trimap
+
+_CONTEXT_TILES = 3
+CORE = 512
+MARGIN = 32
+
+
+def load_model(weights: str | os.PathLike[str] | None, device: str) -> Model:
+    """The model in a file, or the shipped one. It is opened again only if the file has changed."""
+    path, version = Path(weights or SHIPPED_MODEL), None
+    with contextlib.suppress(OSError):  # `open_model` names the cause
+        status = path.stat()
+        version = status.st_ino, status.st_size, status.st_mtime_ns
+    return _cached_model(path, version, device, thread_count())
+
+
+@functools.lru_cache(maxsize=2)
+def _cached_model(path: Path, version: object, device: str, threads: int) -> Model:
+    model = open_model(path, device, threads)
+    _open_sessions.add(model.session)
+    return model
+
+
+def _forget_sessions() -> None:
+    """A forked child has none of a session's threads, so it may neither run the session nor free it."""
+    for session in _open_sessions:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
+    _cached_model.cache_clear()
+
+
+_open_sessions: weakref.WeakSet[object] = weakref.WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_sessions)
+
+
+def network_matte(model: Model, colours: Colours, trimap: Trimap, coarse: Alpha | None = None) -> Alpha:
+    """One pass at the picture's own size. It corrects `coarse`, its own enlarged matte, or else PAMM's."""
+    if model.metadata.takes_hints:
+        surroundings = Surroundings(colours, trimap)
+        first = pamm_matte(colours, trimap) if coarse is None else coarse
+
+    def run(rows: slice, columns: slice, context: Floats | None) -> tuple[Floats, Floats]:
+        image, labels = window_planes(colours, trimap, rows, columns)
+        hints = None
+        if model.metadata.takes_hints:
+            hints = surroundings.hints(image, labels, first, coarse is not None, rows, columns)[None]
+        return model.run(image[None], labels[None], hints, context=context)
+
+    tiles, context = plan_tiles(trimap, core=CORE, margin=MARGIN), None
+    if len(tiles) > 1 and _CONTEXT_TILES:
+        sample = tiles[:: -(-len(tiles) // _CONTEXT_TILES)]
+        context = np.mean([run(down.seen, across.seen, None)[1] for down, across in sample], axis=0)
+    return blend_tiles(trimap, tiles, lambda rows, columns: run(rows, columns, context)[0][0, 0])

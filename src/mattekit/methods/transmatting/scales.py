@@ -1,0 +1,73 @@
+"""The default method: PAMM and the network, at the scales that a picture calls for.
+
+The network sees some hundred pixels around it and learnt from edges a few pixels wide. Where the unknown band is
+wider or the picture softer than that, a smaller copy is matted first, and the network then redraws that matte
+against each larger copy in turn, up to the picture itself, so that no hair is lost to the shrinking.
+"""
+
+import math
+
+import numpy as np
+
+from mattekit.methods.transmatting.model_file import Model
+from mattekit.methods.transmatting.runner import network_matte
+from mattekit.resampling import distance_to, resize
+from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Trimap
+
+_DEPTH = 24.0  # the mean distance from an unknown pixel to a known one that one pass handles well
+_EDGE_WIDTH = 3.5  # of a sharp photograph, as `_edge_width` measures it
+_SMALL_PICTURE = 400_000  # pixels; softness alone does not shrink a picture below this
+_SMALLEST_STEP, _LARGEST_STEP = 1.5, 4.5  # what the second pass was trained on
+_SAMPLES = 120_000
+
+
+def multiscale_matte(model: Model, colours: Colours, trimap: Trimap) -> Alpha:
+    """A network that takes no hints has no way to be given a coarser matte, so it runs once."""
+    factor = reduction(colours, trimap) if model.metadata.takes_hints else 1.0
+    steps = math.ceil(math.log(factor, _LARGEST_STEP)) if factor >= _SMALLEST_STEP else 0
+    copies = [(colours, trimap)]
+    for _ in range(steps):
+        copies.append(shrunk(*copies[-1], factor ** (1 / steps)))
+    alpha = network_matte(model, *copies.pop())
+    for colours, trimap in reversed(copies):
+        coarse = resize(alpha, *trimap.shape)
+        np.copyto(coarse, trimap == FOREGROUND, where=trimap != UNKNOWN)
+        alpha = network_matte(model, colours, trimap, coarse)
+    return alpha
+
+
+def reduction(colours: Colours, trimap: Trimap) -> float:
+    """How many times smaller the first copy should be."""
+    stride = math.ceil(math.sqrt(trimap.size / _SAMPLES))
+    unknown = trimap[::stride, ::stride] == UNKNOWN
+    if not unknown.any() or unknown.all():
+        return 1.0
+    factor = max(stride * float(distance_to(~unknown)[unknown].mean()) / _DEPTH, 1)
+    room = math.sqrt(trimap.size / _SMALL_PICTURE)
+    if room > max(factor, _SMALLEST_STEP):
+        rows, columns = np.nonzero(unknown)
+        factor = max(factor, min(_edge_width(colours, stride * rows, stride * columns) / _EDGE_WIDTH, room))
+    return factor
+
+
+def _edge_width(colours: Colours, rows: np.ndarray, columns: np.ndarray) -> float:
+    """The height of the strongest edges at some pixels over their slope. Noise moves neither much."""
+    here, (height, width) = colours[rows, columns], colours.shape[:2]
+
+    def strongest_change(step: int) -> float:
+        below = colours[np.minimum(rows + step, height - 1), columns]
+        beside = colours[rows, np.minimum(columns + step, width - 1)]
+        return float(np.quantile(np.abs(np.stack([below, beside]) - here).sum(axis=2), 0.99))
+
+    return strongest_change(32) / max(strongest_change(1), 1e-3)
+
+
+def shrunk(colours: Colours, trimap: Trimap, factor: float) -> tuple[Colours, Trimap]:
+    """A smaller copy, in which a pixel is known if most of it was. Thin strokes and dots stay known too."""
+    size = [max(round(length / factor), 1) for length in trimap.shape]
+    shares = [resize(trimap == label, *size) for label in (BACKGROUND, FOREGROUND)]
+    small = np.full(size, UNKNOWN, np.uint8)
+    for label, share, other in zip((BACKGROUND, FOREGROUND), shares, shares[::-1], strict=True):
+        mostly = share > 0.5
+        small[mostly | ((share > other) & (distance_to(mostly) > 2))] = label
+    return resize(colours, *size), small
