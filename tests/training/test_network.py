@@ -12,7 +12,7 @@ from mattekit.errors import OptionError
 from mattekit.methods.transmatting.hints import MATTE_CHANNEL
 from mattekit.methods.transmatting.network import imagenet
 from mattekit.methods.transmatting.network.config import ABLATIONS, PAPER
-from mattekit.methods.transmatting.network.fusion import Fusion, pooled
+from mattekit.methods.transmatting.network.fusion import Fusion, pooled_everywhere, pooled_nearby
 from mattekit.methods.transmatting.network.model import Network, finished
 from mattekit.methods.transmatting.network.tokens import TriToken, region_shares
 from mattekit.methods.transmatting.network.transformer import PatchMerging, Stage, WindowAttention
@@ -80,7 +80,7 @@ def test_patches_merge_in_swin_s_order():
 
 def test_fusion_takes_detail_only_from_outside_the_background():
     fusion = stirred(Fusion(3, 4, 5, tiny().network))
-    finer, features, context = torch.randn(1, 3, 8, 8), torch.randn(1, 4, 4, 4), torch.randn(1, 5)
+    finer, features, context = torch.randn(1, 3, 8, 8), torch.randn(1, 4, 4, 4), torch.randn(1, 5, 1, 1)
     mask = torch.tensor([0.0, 0, 1, 1]).expand(1, 1, 4, 4)
     change = (
         (fusion(finer + 1, features, context, mask) - fusion(finer, features, context, mask)).abs().sum(1)
@@ -91,20 +91,22 @@ def test_fusion_takes_detail_only_from_outside_the_background():
 def test_a_shut_gate_leaves_fusion_with_beta_and_the_skip():
     fusion = stirred(Fusion(3, 4, 5, tiny().network))
     fusion.gamma.bias.data.fill_(-100)
-    features, context = torch.randn(1, 4, 4, 4), torch.randn(1, 5)
+    features, context = torch.randn(1, 4, 4, 4), torch.randn(1, 5, 1, 1)
     fused = fusion(torch.randn(1, 3, 8, 8), features, context, torch.ones(1, 1, 4, 4))
-    close(fused, features + fusion.fuse(fusion.beta(context)[:, :, None, None]))
+    close(fused, features + fusion.fuse(fusion.beta(context.flatten(1))[:, :, None, None]))
 
 
-def test_pooling_over_unknown_positions_ignores_the_rest():
-    features, weights = torch.randn(2, 3, 4, 4), torch.zeros(2, 1, 4, 4)
-    weights[0, :, :2] = 1
-    close(pooled(features, weights), torch.stack([features[0, :, :2].mean((1, 2)), torch.zeros(3)]))
-    close(pooled(features, None), features.mean((2, 3)))
+def test_pooling_takes_the_whole_picture_or_the_unknown_part_of_a_neighbourhood():
+    features, weights = torch.randn(1, 3, 4, 20), torch.zeros(1, 1, 4, 20)
+    weights[..., :2, :8] = 1
+    close(pooled_everywhere(features).flatten(), features.mean((0, 2, 3)))
+    nearby = pooled_nearby(features, weights, 2)
+    close(nearby[0, :, 1, 0], features[0, :, :2, :6].mean((1, 2)), atol=1e-4, rtol=0)
+    assert (nearby[..., 6:] == 0).all()
 
 
 def test_an_aligned_tile_with_the_picture_s_context_gives_the_picture_s_matte():
-    network, inputs = tiny_network(), random_inputs(1, 32, 640)
+    network, inputs = tiny_network(pool_over="everything"), random_inputs(1, 32, 640)
     whole = network(*inputs)
     tile = [part[..., network.config.tile_alignment : 512] for part in inputs]
     shared, alone = (network(*tile, whole.context, torch.full((1, 1), weight)) for weight in (1.0, 0.0))

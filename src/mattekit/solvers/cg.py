@@ -1,5 +1,6 @@
 """Preconditioned conjugate gradients, stopped on an estimate of the error in alpha."""
 
+import logging
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +48,10 @@ def solve(
         if iterations is None and _remaining_error(moves) < tolerance:
             break
         previous = alignment
+    if iterations is None and len(moves) == _MOST_ITERATIONS:
+        logging.getLogger("mattekit").warning(
+            "alpha was still moving after %d steps: raise epsilon, or set iterations", _MOST_ITERATIONS
+        )
     return Result(solution, len(moves))
 
 

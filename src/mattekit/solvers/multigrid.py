@@ -1,6 +1,5 @@
 """The multigrid cycle at the pixels' own level. `coarse_space` leads to the levels in `coarse`."""
 
-
 import numpy as np
 
 from mattekit.compiler import kernel

@@ -114,12 +114,6 @@ class System:
         """A picture's values at the tiles' pixels: tiles × LANES, then the picture's channels if it has any."""
         return _pack(picture, self.tiles)
 
-    def add_prior(self, target: Alpha, weight: Floats) -> None:
-        """Add `Σ weight·(alpha − target)²` to the energy."""
-        packed_weight = self.pack(weight) * self.unknown
-        self.stencil[:, self.radius, self.radius] += packed_weight
-        self.rhs[...] += packed_weight * (self.pack(target) - 0.5)
-
     def to_alpha(self, solution: Doubles) -> Alpha:
         """The matte for a packed solution, clipped, with known pixels as the trimap has them."""
         alpha = (self.trimap == FOREGROUND).astype(np.float32)

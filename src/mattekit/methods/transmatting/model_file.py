@@ -49,6 +49,11 @@ class Metadata:
     def takes_hints(self) -> bool:
         return self.hints_version is not None
 
+    @property
+    def pools_globally(self) -> bool:
+        """Whether tiles of one picture must share their context to agree."""
+        return bool(self.network["pool_over"] == "everything")
+
     def to_json(self) -> str:
         return json.dumps(dataclasses.asdict(self))
 

@@ -9,15 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
+from mattekit.errors import InputError
 from mattekit.methods.transmatting.hints import Surroundings, pamm_matte, window_planes
 from mattekit.methods.transmatting.model_file import SHIPPED_MODEL, Model, open_model
 from mattekit.methods.transmatting.tiling import blend_tiles, plan_tiles
 from mattekit.threads import thread_count
-from mattekit.types import Alpha, Colours, Floats, Trimap
+from mattekit.types import UNKNOWN, Alpha, Colours, Floats, Trimap
 
-_CONTEXT_TILES = 3
-CORE = 512
-MARGIN = 32
+_CONTEXT_TILES = 4  # pooled once, for all tiles to share
 
 
 def load_model(weights: str | os.PathLike[str] | None, device: str) -> Model:
@@ -50,6 +49,8 @@ if hasattr(os, "register_at_fork"):
 
 def network_matte(model: Model, colours: Colours, trimap: Trimap, coarse: Alpha | None = None) -> Alpha:
     """One pass at the picture's own size. It corrects `coarse`, its own enlarged matte, or else PAMM's."""
+    if (trimap == UNKNOWN).all():
+        raise InputError("the trimap is all unknown: mark some background in black or foreground in white")
     if model.metadata.takes_hints:
         surroundings = Surroundings(colours, trimap)
         first = pamm_matte(colours, trimap) if coarse is None else coarse
@@ -61,8 +62,8 @@ def network_matte(model: Model, colours: Colours, trimap: Trimap, coarse: Alpha 
             hints = surroundings.hints(image, labels, first, coarse is not None, rows, columns)[None]
         return model.run(image[None], labels[None], hints, context=context)
 
-    tiles, context = plan_tiles(trimap, core=CORE, margin=MARGIN), None
-    if len(tiles) > 1 and _CONTEXT_TILES:
+    tiles, context = plan_tiles(trimap, core=512, margin=32), None
+    if len(tiles) > 1 and model.metadata.pools_globally:
         sample = tiles[:: -(-len(tiles) // _CONTEXT_TILES)]
         context = np.mean([run(down.seen, across.seen, None)[1] for down, across in sample], axis=0)
     return blend_tiles(trimap, tiles, lambda rows, columns: run(rows, columns, context)[0][0, 0])

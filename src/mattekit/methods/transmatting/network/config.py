@@ -37,7 +37,7 @@ class NetworkConfig:
     fusion: bool = True
     fusion_local: bool = True
     fusion_global: bool = True
-    pool_over: Literal["everything", "unknown"] = "everything"
+    pool_over: Literal["everything", "nearby"] = "everything"
     link_kernel: int = 3
 
     decoder_widths: PerStage = (256, 128, 64, 32)
@@ -79,7 +79,7 @@ COMPACT: Final = NetworkConfig(
     window=4,
     mlp_ratio=2,
     merging="convolution",
-    pool_over="unknown",
+    pool_over="nearby",
     link_kernel=1,
     decoder_widths=(96, 64, 48, 32),
     decoder_depths=(2, 2, 1, 1),

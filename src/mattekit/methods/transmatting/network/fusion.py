@@ -1,5 +1,7 @@
 """Multi-scale global-guided fusion, MGF (Cai et al., section 4.6)."""
 
+from typing import Final
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -7,21 +9,34 @@ from torch.nn import functional
 from mattekit.methods.transmatting.network.config import NetworkConfig
 from mattekit.methods.transmatting.network.layers import convolution, silenced
 
+_NEIGHBOURHOOD: Final = 5  # cells of the coarsest grid, so 160 pixels
 
-def pooled(features: Tensor, weights: Tensor | None) -> Tensor:
-    """The N×C mean of the features, weighted by N×1×h×w `weights` if they are given."""
-    if weights is None:
-        return features.mean((2, 3), dtype=torch.float32)
-    weights = weights / weights.sum((2, 3), keepdim=True).clamp(min=1e-6)
-    return (weights.flatten(2) @ features.flatten(2).transpose(1, 2)).squeeze(1).float()
+
+def pooled_everywhere(features: Tensor) -> Tensor:
+    """The paper's global average, N×C×1×1."""
+    return features.mean((2, 3), keepdim=True, dtype=torch.float32)
+
+
+def pooled_nearby(features: Tensor, weights: Tensor, cell: int) -> Tensor:
+    """For each `cell`×`cell` part of the features, their weighted mean over its neighbourhood.
+
+    A network trained on small crops has never seen the mean of a whole picture, and does worse when given it.
+    """
+
+    def around(planes: Tensor) -> Tensor:
+        cells = functional.avg_pool2d(planes, cell).float()
+        return functional.avg_pool2d(cells, _NEIGHBOURHOOD, 1, _NEIGHBOURHOOD // 2)
+
+    return around(features * weights.to(features.dtype)) / (around(weights) + 1e-6)
 
 
 class Fusion(nn.Module):
-    """Enrich T(n) with the non-background detail of T(n−1), as the global mean of T(n+1) directs."""
+    """Enrich T(n) with the non-background detail of T(n−1), as the pooled T(n+1) directs."""
 
     def __init__(self, finer: int, width: int, coarser: int, config: NetworkConfig) -> None:
         super().__init__()
         kernel, norm = config.link_kernel, config.batch_norm
+        self.nearby = config.pool_over == "nearby"
         self.detail = convolution(finer, finer, kernel, norm=norm) if config.fusion_local else None
         self.align = convolution(finer * config.fusion_local + width, width, kernel, norm=norm)
         self.gamma = nn.Linear(coarser, width) if config.fusion_global else None
@@ -35,7 +50,13 @@ class Fusion(nn.Module):
             fused = torch.cat([detail * non_background.to(detail.dtype), features], 1)
         fused = self.align(fused).relu_()
         if self.gamma is not None and self.beta is not None:
-            fused = (
-                fused * self.gamma(context).sigmoid()[:, :, None, None] + self.beta(context)[:, :, None, None]
+            vectors = context.permute(0, 2, 3, 1)
+            gamma, beta = (
+                part.permute(0, 3, 1, 2) for part in (self.gamma(vectors).sigmoid(), self.beta(vectors))
             )
+            if self.nearby:
+                gamma, beta = (
+                    functional.interpolate(part, fused.shape[2:], mode="bilinear") for part in (gamma, beta)
+                )
+            fused = torch.addcmul(beta, fused, gamma)
         return self.fuse(fused).add_(features)

@@ -9,7 +9,7 @@ from torch.nn import functional
 from mattekit.methods.transmatting.hints import COLOUR_TRIPLES, HINT_CHANNELS, MATTE_CHANNEL
 from mattekit.methods.transmatting.network.config import COARSEST_STRIDE, STAGES, NetworkConfig
 from mattekit.methods.transmatting.network.decoder import Head, Level
-from mattekit.methods.transmatting.network.fusion import Fusion, pooled
+from mattekit.methods.transmatting.network.fusion import Fusion, pooled_everywhere, pooled_nearby
 from mattekit.methods.transmatting.network.layers import convolution, residual_blocks
 from mattekit.methods.transmatting.network.tokens import (
     BACKGROUND_SHARE,
@@ -91,7 +91,7 @@ class Network(nn.Module):
     ) -> Prediction:
         """Matte N×3×H×W pictures of any size, given N×1×H×W trimaps of 0, 0.5 and 1.
 
-        Fusion pools over all that it sees, so tiles of one picture would disagree. They can share an N×C
+        Where fusion pools over everything, tiles of one picture would disagree. They can share an N×C
         `context` instead, which replaces their own as far as the N×1 `context_weight` says.
         """
         height, width = image.shape[2:]
@@ -102,14 +102,16 @@ class Network(nn.Module):
             stream, output = stage(stream, share)
             features.append(output)
 
-        unknown_only = self.config.pool_over == "unknown"
         means = [
-            pooled(level, share[:, UNKNOWN_SHARE] if unknown_only else None)
-            for level, share in zip(features[2:], shares[1:], strict=True)
+            pooled_nearby(level, share[:, UNKNOWN_SHARE], 2 ** (STAGES - 1 - index))
+            if self.config.pool_over == "nearby"
+            else pooled_everywhere(level)
+            for index, (level, share) in enumerate(zip(features[2:], shares[1:], strict=True))
         ]
-        own = guide = torch.cat(means, 1)
+        guide = torch.cat(means, 1)
+        own = guide.mean((2, 3))
         if context is not None and context_weight is not None:
-            guide = own + context_weight * (context - own)
+            guide = guide + context_weight[:, :, None, None] * (context[:, :, None, None] - guide)
 
         skips, guides = features[1:-1], guide.split(list(self.config.widths), 1)
         for index, fusion in enumerate(self.fusions):
