@@ -81,7 +81,9 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
             abandoned.set()
             raise
 
-    futures = [_pool.submit(drain) for _ in range(helpers)]
+    futures = []
+    with contextlib.suppress(RuntimeError):  # pools close once the main thread ends; the caller works alone
+        futures += [_pool.submit(drain) for _ in range(helpers)]
     drain()
     for future in futures:
         if not future.cancel():

@@ -136,3 +136,24 @@ def test_threads_do_not_change_the_answer(disc):
     finally:
         mattekit.set_threads(None)
     np.testing.assert_array_equal(*mattes)
+
+
+@pytest.mark.parametrize("row", range(100, 104))
+def test_thin_strokes_call_for_a_small_copy_wherever_they_lie(row):
+    trimap = np.full((1200, 1200), 128, np.uint8)
+    trimap[row], trimap[row + 1000] = 0, 255
+    assert reduction(np.zeros((1200, 1200, 3), np.float32), trimap) > 8
+
+
+def test_shrinking_keeps_a_thin_unknown_band():
+    trimap = np.zeros((400, 400), np.uint8)
+    trimap[201:204], trimap[204:] = 128, 255
+    assert (shrunk(np.zeros((400, 400, 3), np.float32), trimap, 8)[1][25] == 128).all()
+
+
+def test_a_picture_brighter_than_white_is_matted_as_well(disc):
+    colours, trimap, truth, _ = disc
+    plain, bright = (
+        error(mattekit.estimate_alpha(colours * gain, trimap), truth, trimap) for gain in (1, 16)
+    )
+    assert bright < 1.3 * plain

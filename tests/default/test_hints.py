@@ -6,8 +6,8 @@ from mattekit.methods.transmatting.hints import (
     MATTE_CHANNEL,
     Surroundings,
     compute_hints,
+    input_planes,
     pamm_matte,
-    window_planes,
 )
 
 FRONT, BACK = np.float32([0.9, 0.3, 0.1]), np.float32([0.1, 0.2, 0.6])
@@ -45,7 +45,7 @@ def test_hints_follow_a_transposition_and_a_swap_of_channels():
 def test_a_part_has_the_hints_of_the_whole():
     colours, trimap = problem(1, 70, 95)
     rows, columns = slice(24, 88), slice(36, 68)
-    planes = window_planes(colours, trimap, rows, columns)
+    planes = input_planes(colours, trimap, rows, columns)
     part = Surroundings(colours, trimap).hints(*planes, pamm_matte(colours, trimap), False, rows, columns)
     np.testing.assert_array_equal(part[:, :46], compute_hints(colours, trimap)[:, rows, columns])
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mattekit.methods.transmatting.hints import window
+from mattekit.methods.transmatting.hints import cropped
 from mattekit.methods.transmatting.tiling import blend_tiles, plan_tiles
 
 
@@ -17,7 +17,7 @@ def test_tiles_that_agree_blend_to_their_common_answer(seed):
     tiles = plan_tiles(trimap, core=96, margin=8)
     answer = np.random.default_rng(seed).random(trimap.shape, np.float32).clip(0.3, 0.7) * 5 - 2
     answer = answer.clip(0, 1)
-    alpha = blend_tiles(trimap, tiles, lambda rows, columns: window(answer, rows, columns))
+    alpha = blend_tiles(trimap, tiles, lambda rows, columns: cropped(answer, rows, columns))
     expected = np.where(trimap == 128, answer, trimap / 255)
     np.testing.assert_allclose(alpha, expected, atol=1e-6)
     assert np.array_equal(alpha == 1, expected == 1) and np.array_equal(alpha == 0, expected == 0)

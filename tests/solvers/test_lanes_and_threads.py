@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 
 import numba
@@ -63,3 +65,13 @@ def test_an_error_on_a_pool_thread_reaches_the_caller(three_threads):
 
     with pytest.raises(KeyError, match="from the pool"):
         parallel_map(work, range(2))
+
+
+def test_a_thread_that_outlives_the_main_one_can_still_work():
+    program = """
+import threading
+from mattekit.threads import parallel_map, set_threads
+set_threads(2)
+threading.Thread(target=lambda: threading.main_thread().join() or print(parallel_map(abs, [-1, -2]))).start()
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[1, 2]"

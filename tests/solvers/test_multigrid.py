@@ -1,12 +1,16 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import scipy.sparse.linalg
+import skimage.data
 from solvers.systems import plain_laplacian, problem, unpacked
 
 import mattekit
 from mattekit.methods.manifold.alignment import align
 from mattekit.solvers import cg
 from mattekit.solvers.multigrid import Multigrid
+from mattekit.solvers.stencil import System
 
 
 def closed_form_system(colours, trimap, window=3, spacing=1):
@@ -103,3 +107,25 @@ def test_flat_artwork_is_cut_exactly_at_its_edge():
     colours = np.repeat(truth[..., None], 3, axis=2)
     trimap = np.select([distance < 5, distance > 98], [255, 0], 128).astype(np.uint8)
     assert np.abs(mattekit.ClosedForm().matte(colours, trimap) - truth).max() < 1 / 255
+
+
+@pytest.mark.parametrize("kind", ["two known pixels", "posterised", "highlight"])
+def test_it_does_not_stop_on_a_plateau(kind):
+    colours = skimage.data.astronaut()[20:116, 130:226] / np.float32(255)
+    trimap = np.tile(np.repeat(np.uint8([0, 128, 128, 128, 128, 255]), 16), (96, 1))
+    if kind == "two known pixels":
+        trimap[...] = 128
+        trimap[5, 5], trimap[80, 80] = 0, 255
+    elif kind == "posterised":
+        colours = np.round(colours * 3) / 3
+    else:
+        colours[40:50, 30:50] = 20
+    exact = np.clip(scipy.sparse.linalg.spsolve(*plain_system(colours, trimap)) + 0.5, 0, 1)
+    alpha = mattekit.ClosedForm().matte(colours, trimap)
+    assert np.abs(alpha[trimap == 128] - exact).mean() < 0.5 / 255
+
+
+def test_a_system_too_large_for_memory_is_refused(monkeypatch):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=2**30))
+    with pytest.raises(mattekit.InputError, match="1 GiB are free"):
+        System.empty(np.full((2400, 2400), 128, np.uint8), radius=2)

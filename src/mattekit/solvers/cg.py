@@ -11,7 +11,10 @@ from mattekit.solvers.multigrid import Multigrid
 from mattekit.solvers.stencil import System
 from mattekit.types import Doubles, Floats, Indices
 
-TOLERANCE = 0.5 / 255
+_TOLERANCE = 0.5 / 255
+# Limits on the preconditioned residual rᵀz for each unknown pixel. Islands of flat colour hang together only by
+# epsilon, and alpha can rest for many steps before it moves on them, so artwork is held to the stricter one.
+_RESIDUAL, _STRICT_RESIDUAL = 1e-9, 1e-12
 _MOST_ITERATIONS = 2000
 
 
@@ -21,12 +24,12 @@ class Result(NamedTuple):
 
 
 def solve(
-    system: System, multigrid: Multigrid, *, iterations: int | None = None, tolerance: float = TOLERANCE
+    system: System, multigrid: Multigrid, *, iterations: int | None = None, strict: bool = False
 ) -> Result:
     """Minimise the system's energy without bounds.
 
-    Takes `iterations` steps if given, and otherwise stops when the mean error over the unknown pixels is
-    estimated to be under `tolerance`. Every step lowers the energy, so stopping is never a failure.
+    Takes `iterations` steps if given, and otherwise stops when alpha has all but stopped moving and the
+    residual is small. Every step lowers the energy, so stopping is never a failure.
     """
     solution, product, residual = np.zeros_like(system.rhs), np.empty_like(system.rhs), system.rhs.copy()
     # Rounding a direction costs nothing: the step along it and the residual are computed for it as rounded.
@@ -36,18 +39,19 @@ def solve(
     moves: list[float] = []
     previous = np.inf
     while len(moves) < (iterations or _MOST_ITERATIONS):
-        alignment = multigrid.apply(residual, correction)
-        system.bands.run(_turn, *where, direction, correction, alignment / previous)
+        agreement = multigrid.apply(residual, correction)
+        system.bands.run(_turn, *where, direction, correction, agreement / previous)
         curvature = system.multiply(direction, product)
-        if not (alignment > 1e-24 * unknowns and curvature > 0):  # solved to rounding
+        if not (agreement > 1e-24 * unknowns and curvature > 0):  # solved to rounding
             break
         moved = system.bands.run(
-            _advance, *where, direction, product, alignment / curvature, solution, residual
+            _advance, *where, direction, product, agreement / curvature, solution, residual
         )
         moves.append(moved / unknowns)
-        if iterations is None and _remaining_error(moves) < tolerance:
+        small = agreement < unknowns * (_STRICT_RESIDUAL if strict else _RESIDUAL)
+        if iterations is None and small and _remaining_error(moves) < _TOLERANCE:
             break
-        previous = alignment
+        previous = agreement
     if iterations is None and len(moves) == _MOST_ITERATIONS:
         logging.getLogger("mattekit").warning(
             "alpha was still moving after %d steps: raise epsilon, or set iterations", _MOST_ITERATIONS
@@ -56,9 +60,9 @@ def solve(
 
 
 def _remaining_error(moves: list[float]) -> float:
-    """How far alpha moved in the last quarter of the steps. On photographs the true error is about a quarter of it.
+    """How far alpha moved in the last quarter of the steps. On photographs the error is about a quarter of that.
 
-    A small residual would mislead here: the slowest modes have eigenvalues near epsilon.
+    A small residual alone would mislead here: the slowest modes have eigenvalues near epsilon.
     """
     return sum(moves[-max(2, len(moves) // 4) :]) if len(moves) > 3 else np.inf
 

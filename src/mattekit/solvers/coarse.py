@@ -29,6 +29,8 @@ CHANNELS: Final = 4
 _COARSEST = 16  # nodes
 # Sweeps on the first level, the second, and the rest. Small levels are cheap and hold the slowest modes.
 _SWEEPS = (1, 3, 6)
+# Grey or flat colours leave directions that stand for no matte at all; a ridge keeps them finite.
+_RIDGE, _LEAST_RIDGE = 1e-10, 1e-13
 
 
 @dataclass
@@ -51,6 +53,7 @@ class Level:
     solution: Doubles
     bands: Bands
     coarser: "Level | None" = field(default=None, init=False)
+    _inverse: Doubles = field(init=False)
 
     @classmethod
     def around(cls, low: Indices, high: Indices, radius: int) -> "Level":
@@ -74,26 +77,44 @@ class Level:
         )
 
     def prepare(self) -> None:
-        """Factor the diagonal blocks and build the coarser levels."""
+        """Invert the diagonal blocks and build the coarser levels; the coarsest inverts its whole matrix."""
+        if len(self.nodes) <= _COARSEST:
+            self._inverse = self._dense_inverse()
+            return
         self.bands.run(_invert_diagonal, self.blocks, self.inverses)
-        if len(self.nodes) > _COARSEST:
-            self.coarser = Level.around(self.nodes // 2, (self.nodes + 1) // 2, self.radius // 2 + 1)
-            self.bands.alternate(_coarsen, self.nodes, self.blocks, self.coarser.numbers, self.coarser.blocks)
-            self.coarser.prepare()
+        self.coarser = Level.around(self.nodes // 2, (self.nodes + 1) // 2, self.radius // 2 + 1)
+        self.bands.alternate(_coarsen, self.nodes, self.blocks, self.coarser.numbers, self.coarser.blocks)
+        self.coarser.prepare()
+
+    def _dense_inverse(self) -> Doubles:
+        """Sweeps alone would not find alpha's overall level when only a few pixels are known."""
+        count, radius = len(self.nodes), self.radius
+        offsets = self.nodes[None] - self.nodes[:, None]
+        own, other = np.nonzero(np.abs(offsets).max(axis=2) <= radius)
+        dy, dx = (offsets[own, other] + radius).T
+        matrix = np.zeros((count, CHANNELS, count, CHANNELS))
+        matrix[own, :, other] = self.blocks[own, dy, dx].reshape(-1, CHANNELS, CHANNELS)
+        square = matrix.reshape(count * CHANNELS, -1)
+        ridge = _LEAST_RIDGE + _RIDGE * np.abs(square.diagonal()).reshape(count, CHANNELS).sum(axis=1)
+        return np.linalg.inv(square + np.diag(ridge.repeat(CHANNELS)))
 
     def cycle(self, depth: int = 0) -> None:
         """Approximate the solution for `rhs`, and leave `rhs` zero."""
         coarser = self.coarser
+        if coarser is None:
+            places = tuple((self.nodes + self.radius).T)
+            self.solution[places] = (self._inverse @ self.rhs[places].ravel()).reshape(-1, CHANNELS)
+            self.rhs[places] = 0
+            return
         self.bands.run(_clear, self.nodes, self.radius, self.solution)
         sweeps = _SWEEPS[min(depth, len(_SWEEPS) - 1)]
         smoother = self.nodes, self.blocks, self.inverses, self.rhs, self.solution, sweeps
         self.bands.alternate(lambda start, stop: _smooth(*smoother, start, stop, 1))
-        if coarser:
-            self.bands.alternate(
-                _restrict, self.nodes, self.blocks, self.rhs, self.solution, coarser.radius, coarser.rhs
-            )
-            coarser.cycle(depth + 1)
-            self.bands.run(_prolong, self.nodes, coarser.radius, coarser.solution, self.radius, self.solution)
+        self.bands.alternate(
+            _restrict, self.nodes, self.blocks, self.rhs, self.solution, coarser.radius, coarser.rhs
+        )
+        coarser.cycle(depth + 1)
+        self.bands.run(_prolong, self.nodes, coarser.radius, coarser.solution, self.radius, self.solution)
         self.bands.alternate(lambda start, stop: _smooth(*smoother, stop - 1, start - 1, -1), backward=True)
         self.bands.run(_clear, self.nodes, self.radius, self.rhs)
 
@@ -103,10 +124,9 @@ def _invert_diagonal(blocks: Doubles, inverses: Doubles, start: int, stop: int) 
     radius = blocks.shape[1] // 2
     for node in range(start, stop):
         store(inverses, load(blocks, node, radius, radius), node)
-        # Grey or flat colours leave directions that stand for no matte at all; the ridge keeps them finite.
-        ridge = 1e-13
+        ridge = _LEAST_RIDGE
         for i in range(CHANNELS):
-            ridge += 1e-10 * abs(inverses[node, i * CHANNELS + i])
+            ridge += _RIDGE * abs(inverses[node, i * CHANNELS + i])
         for i in range(CHANNELS):
             inverses[node, i * CHANNELS + i] += ridge
         for pivot in range(CHANNELS):

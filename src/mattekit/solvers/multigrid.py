@@ -87,7 +87,7 @@ def _smooth(
 ) -> float:  # fmt: skip
     """Solve each tile in turn given its neighbours, and return rhsᵀ·field."""
     radius = stencil.shape[1] // 2
-    alignment = splat(0.0)
+    agreement = splat(0.0)
     for tile in range(start, stop, step):
         top, left = TILE * tiles[tile, 0], TILE * tiles[tile, 1]
         for line in range(stencil.shape[1] ** 2):  # processors do not foresee a backward sweep
@@ -100,8 +100,8 @@ def _smooth(
             even += residual[i] * load(inverses, tile, i)
             odd += residual[i + 1] * load(inverses, tile, i + 1)
         store_tile(field, even + odd, top + radius, left + radius)
-        alignment += (even + odd) * load(rhs, tile)
-    return total(alignment)
+        agreement += (even + odd) * load(rhs, tile)
+    return total(agreement)
 
 
 @kernel

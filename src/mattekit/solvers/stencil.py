@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from mattekit.compiler import kernel, subroutine
+from mattekit.errors import InputError
 from mattekit.lanes import LANES, TILE, Lanes, aligned_zeros, load, load_tile, splat, store, store_tile, total
 from mattekit.threads import parallel_map
 from mattekit.types import FOREGROUND, UNKNOWN, Alpha, Doubles, Floats, Indices, Mask, Trimap
@@ -22,6 +23,7 @@ Field = NDArray[Any]
 
 _SMALLEST_SHARED = 2500  # tiles; with fewer, waking a thread costs more than it saves
 _LARGEST_BAND = 8192
+_BYTES_PER_ENTRY, _BYTES_BESIDES = 12, 250  # for each unknown pixel, with the multigrid's share
 
 
 class Bands:
@@ -84,6 +86,7 @@ class System:
         unknown = trimap == UNKNOWN
         tiles, numbers = number_cells(occupied_cells(unknown, TILE))
         side = 2 * radius + 1
+        _check_memory(len(tiles) * LANES * (_BYTES_PER_ENTRY * side**2 + _BYTES_BESIDES))
         return cls(
             trimap=np.require(trimap, requirements="CW"),
             tiles=tiles,
@@ -120,6 +123,18 @@ class System:
         unknown = self.unknown > 0
         alpha.ravel()[_positions(self.tiles, alpha.shape)[unknown]] = np.clip(solution[unknown] + 0.5, 0, 1)
         return alpha
+
+
+def _check_memory(needed: int) -> None:
+    """Refuse at once what the system would otherwise kill minutes later."""
+    if needed > 2**31:
+        import psutil
+
+        if needed > (free := psutil.virtual_memory().available):
+            raise InputError(
+                f"this many unknown pixels need {needed / 2**30:.0f} GiB and {free / 2**30:.0f} GiB are free: "
+                "narrow the unknown region, or use the method auto"
+            )
 
 
 def occupied_cells(mask: Mask, side: int) -> Mask:

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mattekit.errors import InputError
+from mattekit.lanes import TILE
 from mattekit.methods.manifold.alignment import align
 from mattekit.solvers import cg
 from mattekit.solvers.multigrid import Multigrid
+from mattekit.solvers.stencil import System
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Trimap
 
 if TYPE_CHECKING:
@@ -38,6 +40,12 @@ def matte(method: PatchMethod, colours: Colours, trimap: Trimap) -> Alpha:
         from mattekit.solvers import nesterov
 
         return system.to_alpha(nesterov.solve(system, method.iterations))
-    return system.to_alpha(
-        cg.solve(system, Multigrid(system, colours), iterations=method.iterations).solution
-    )
+    strict = _is_mostly_flat(colours, system)
+    result = cg.solve(system, Multigrid(system, colours), iterations=method.iterations, strict=strict)
+    return system.to_alpha(result.solution)
+
+
+def _is_mostly_flat(colours: Colours, system: System) -> bool:
+    """Whether most unknown pixels have exactly their neighbour's colour, as in artwork and no photograph."""
+    rows, columns = TILE * system.tiles.T
+    return bool((colours[rows, columns] == colours[rows, columns - 1]).all(axis=1).mean() > 0.5)

@@ -32,6 +32,7 @@ REFINING_CHANNEL: Final = 12
 COLOUR_TRIPLES: Final = (0, 3)
 
 _BINS = 32
+_FULL = 4  # known pixels in a cell, from which it needs no colour from farther away
 _INNERMOST = 0.8  # of the greatest distance from a known pixel
 _NEAR = 24 / TILE  # the distance, in cells, at which nearness is ½
 _ROUGH_PAMM = ClosedForm(iterations=7)
@@ -68,12 +69,12 @@ def compute_hints(colours: Colours, trimap: Trimap) -> Floats:
     """A whole picture's hints for a first pass: HINT_CHANNELS × H × W."""
     height, width = trimap.shape
     rows, columns = (slice(0, length + -length % TILE) for length in trimap.shape)
-    planes = window_planes(colours, trimap, rows, columns)
+    planes = input_planes(colours, trimap, rows, columns)
     hints = Surroundings(colours, trimap).hints(*planes, pamm_matte(colours, trimap), False, rows, columns)
     return np.ascontiguousarray(hints[:, :height, :width])
 
 
-def window(picture: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
+def cropped(picture: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
     """Part of a picture, with its last row and column repeated where the part overhangs."""
     part = picture[rows, columns]
     missing = [
@@ -83,10 +84,10 @@ def window(picture: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
     return np.pad(part, missing + [(0, 0)] * (part.ndim - 2), mode="edge")
 
 
-def window_planes(colours: Colours, trimap: Trimap, rows: slice, columns: slice) -> tuple[Floats, Floats]:
+def input_planes(colours: Colours, trimap: Trimap, rows: slice, columns: slice) -> tuple[Floats, Floats]:
     """Part of a picture and its trimap as the network takes them: 3×H×W in 0..1, and 1×H×W of 0, ½ and 1."""
-    image = np.ascontiguousarray(window(colours, rows, columns).transpose(2, 0, 1))
-    labels = window(trimap, rows, columns)
+    image = np.ascontiguousarray(cropped(colours, rows, columns).transpose(2, 0, 1))
+    labels = cropped(trimap, rows, columns)
     return image.clip(0, 1, out=image), (((labels >> 7) + (labels & 1)) * np.float32(0.5))[None]
 
 
@@ -96,7 +97,7 @@ class Surroundings:
     def __init__(self, colours: Colours, trimap: Trimap) -> None:
         trimap, guessed = with_guess(trimap)
         cells = [-(-length // TILE) for length in trimap.shape]
-        sums, counts = np.zeros((2, *cells, 4), np.float32), np.zeros((2, _BINS, _BINS, _BINS), np.float32)
+        sums, counts = np.zeros((2, *cells, 4), np.float32), np.zeros((2, _BINS, _BINS, _BINS))
         _collect(read_only(colours), read_only(trimap, np.uint8), sums, counts)
         self._present = sums[..., 3].any(axis=(1, 2)).astype(np.float64)
         fields = parallel_map(_nearby, sums)
@@ -105,17 +106,19 @@ class Surroundings:
             depth = 1 / known[..., 3] - 1
             guess[..., 3] = -depth / max(float(depth.max()), 1e-6)
         self._fields = np.pad(np.stack(fields), [(0, 0), (1, 1), (1, 1), (0, 0)], mode="edge")
-        self._commonness = np.stack([_commonness(histogram) for histogram in counts], axis=-1)
+        self._commonness = np.stack(
+            [_commonness(histogram.astype(np.float32)) for histogram in counts], axis=-1
+        )
 
     def hints(
         self, image: Floats, labels: Floats, matte: Alpha, refining: bool, rows: slice, columns: slice
     ) -> Floats:
-        """The hints for `window_planes` of a part whose edges are multiples of 4, given the whole first matte."""
+        """The hints for `input_planes` of a part whose edges are multiples of 4, given the whole first matte."""
         hints = np.empty((HINT_CHANNELS, *image.shape[1:]), np.float32)
         origin = rows.start // TILE, columns.start // TILE
         _compare(image, self._fields, self._present, *origin, _BILINEAR, np.empty((2, 4, LANES)), hints)
         _look_up(image, labels, self._commonness, hints)
-        hints[MATTE_CHANNEL] = window(matte, rows, columns)
+        hints[MATTE_CHANNEL] = cropped(matte, rows, columns)
         hints[REFINING_CHANNEL] = refining
         return hints
 
@@ -136,8 +139,8 @@ def _push_pull(sums: Floats) -> Floats:
     if height * width <= 16:
         return np.broadcast_to(sums.sum(axis=(0, 1)) / weight.sum(), sums.shape).copy()
     coarser = _push_pull(4 * resize(sums, (height + 1) // 2, (width + 1) // 2))
-    filled: Floats = (sums + np.maximum(2 - weight, 0) * resize(coarser, height, width)) / np.maximum(
-        weight, 2
+    filled: Floats = (sums + np.maximum(_FULL - weight, 0) * resize(coarser, height, width)) / np.maximum(
+        weight, _FULL
     )
     return filled
 
@@ -168,12 +171,12 @@ _BILINEAR = _bilinear_weights()
 
 
 @kernel
-def _collect(colours: Colours, trimap: Trimap, sums: Floats, counts: Floats) -> None:
-    """Add the known pixels of one colour of a chequerboard to their cell's sums and their region's histogram."""
+def _collect(colours: Colours, trimap: Trimap, sums: Floats, counts: Doubles) -> None:
+    """Add the known pixels to their cell's sums and their region's histogram."""
     index = np.uint64
     height, width = trimap.shape
     for y in range(height):
-        for x in range(y & 1, width, 2):
+        for x in range(width):
             label = trimap[y, index(x)]
             if label == UNKNOWN:
                 continue
@@ -237,7 +240,7 @@ def _look_up(image: Floats, labels: Floats, commonness: Floats, hints: Floats) -
         for x in range(image.shape[2]):
             foreground = background = 0.0
             if labels[0, y, x] == 0.5:
-                scale = _BINS - 1.001
+                scale = _BINS - 1.001  # so that the far corner is inside the table even for 1
                 red, green, blue = image[0, y, x] * scale, image[1, y, x] * scale, image[2, y, x] * scale
                 for corner in range(8):
                     r, g, b = (

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from mattekit.errors import InputError
-from mattekit.methods.transmatting.hints import Surroundings, pamm_matte, window_planes
+from mattekit.methods.transmatting.hints import Surroundings, input_planes, pamm_matte
 from mattekit.methods.transmatting.model_file import SHIPPED_MODEL, Model, open_model
 from mattekit.methods.transmatting.tiling import blend_tiles, plan_tiles
 from mattekit.threads import thread_count
@@ -21,7 +21,7 @@ _CONTEXT_TILES = 4  # pooled once, for all tiles to share
 
 def load_model(weights: str | os.PathLike[str] | None, device: str) -> Model:
     """The model in a file, or the shipped one. It is opened again only if the file has changed."""
-    path, version = Path(weights or SHIPPED_MODEL), None
+    path, version = SHIPPED_MODEL if weights is None else Path(weights), None
     with contextlib.suppress(OSError):  # `open_model` names the cause
         status = path.stat()
         version = status.st_ino, status.st_size, status.st_mtime_ns
@@ -51,12 +51,13 @@ def network_matte(model: Model, colours: Colours, trimap: Trimap, coarse: Alpha 
     """One pass at the picture's own size. It corrects `coarse`, its own enlarged matte, or else PAMM's."""
     if (trimap == UNKNOWN).all():
         raise InputError("the trimap is all unknown: mark some background in black or foreground in white")
+    colours = _exposed(colours, trimap)
     if model.metadata.takes_hints:
         surroundings = Surroundings(colours, trimap)
         first = pamm_matte(colours, trimap) if coarse is None else coarse
 
     def run(rows: slice, columns: slice, context: Floats | None) -> tuple[Floats, Floats]:
-        image, labels = window_planes(colours, trimap, rows, columns)
+        image, labels = input_planes(colours, trimap, rows, columns)
         hints = None
         if model.metadata.takes_hints:
             hints = surroundings.hints(image, labels, first, coarse is not None, rows, columns)[None]
@@ -67,3 +68,12 @@ def network_matte(model: Model, colours: Colours, trimap: Trimap, coarse: Alpha 
         sample = tiles[:: -(-len(tiles) // _CONTEXT_TILES)]
         context = np.mean([run(down.seen, across.seen, None)[1] for down, across in sample], axis=0)
     return blend_tiles(trimap, tiles, lambda rows, columns: run(rows, columns, context)[0][0, 0])
+
+
+def _exposed(colours: Colours, trimap: Trimap) -> Colours:
+    """The network takes colours in 0..1. Dimming a brighter picture leaves its matte as it was."""
+    step = max(trimap.size // 50_000, 1) | 1
+    sample = colours.reshape(-1, 3)[::step][trimap.ravel()[::step] == UNKNOWN]
+    if not sample.size or sample.max() <= 1:
+        return colours
+    return colours / np.float32(max(np.quantile(sample, 0.98), 1))

@@ -12,6 +12,7 @@ import numpy as np
 from mattekit.methods.transmatting.model_file import Model
 from mattekit.methods.transmatting.runner import network_matte
 from mattekit.resampling import distance_to, resize
+from mattekit.solvers.stencil import occupied_cells
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Trimap
 
 _DEPTH = 24.0  # the mean distance from an unknown pixel to a known one that one pass handles well
@@ -40,9 +41,10 @@ def reduction(colours: Colours, trimap: Trimap) -> float:
     """How many times smaller the first copy should be."""
     stride = math.ceil(math.sqrt(trimap.size / _SAMPLES))
     unknown = trimap[::stride, ::stride] == UNKNOWN
-    if not unknown.any() or unknown.all():
+    known = occupied_cells(trimap != UNKNOWN, stride)  # sampling would miss thin strokes
+    if not (unknown.any() and known.any()):
         return 1.0
-    factor = max(stride * float(distance_to(~unknown)[unknown].mean()) / _DEPTH, 1)
+    factor = max(stride * (float(distance_to(known)[unknown].mean()) + 0.5) / _DEPTH, 1)
     room = math.sqrt(trimap.size / _SMALL_PICTURE)
     if room > max(factor, _SMALLEST_STEP):
         rows, columns = np.nonzero(unknown)
@@ -63,11 +65,12 @@ def _edge_width(colours: Colours, rows: np.ndarray, columns: np.ndarray) -> floa
 
 
 def shrunk(colours: Colours, trimap: Trimap, factor: float) -> tuple[Colours, Trimap]:
-    """A smaller copy, in which a pixel is known if most of it was. Thin strokes and dots stay known too."""
-    size = [max(round(length / factor), 1) for length in trimap.shape]
-    shares = [resize(trimap == label, *size) for label in (BACKGROUND, FOREGROUND)]
+    """A smaller copy, in which each pixel takes the region that most of it was. Thin lines and dots survive."""
+    size = [max(round(length / factor), min(length, 2)) for length in trimap.shape]
+    shares = {label: resize(trimap == label, *size) for label in (UNKNOWN, BACKGROUND, FOREGROUND)}
     small = np.full(size, UNKNOWN, np.uint8)
-    for label, share, other in zip((BACKGROUND, FOREGROUND), shares, shares[::-1], strict=True):
-        mostly = share > 0.5
-        small[mostly | ((share > other) & (distance_to(mostly) > 2))] = label
+    for label in (BACKGROUND, FOREGROUND):
+        small[shares[label] > 0.5] = label
+    for label, share in shares.items():
+        small[(share > 0) & (distance_to(share > 0.5) > 2)] = label
     return resize(colours, *size), small

@@ -36,7 +36,9 @@ def plan_tiles(trimap: Trimap, *, core: int, margin: int) -> list[Tile]:
     if not unknown.any():
         return []
     bounds = _bounds(unknown)
-    whole = math.prod(stop - start for start, stop in bounds) <= 3 * core**2  # cheaper than overlaps
+    whole = (
+        math.prod(stop - start + 2 * margin for start, stop in bounds) <= 3 * core**2
+    )  # cheaper than overlaps
     axes = [_fades(start, stop, 1 if whole else math.ceil((stop - start) / core)) for start, stop in bounds]
     tiles = []
     for (top, down), (left, across) in itertools.product(*axes):
