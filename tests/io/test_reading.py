@@ -128,6 +128,16 @@ def test_exr_is_made_straight_and_keeps_its_highlights(tmp_path):
     assert np.all(picture.alpha == 0.5)
 
 
+@pytest.mark.parametrize(("left", "top"), [(5, 3), (-4, -6), (45, -2), (-60, 0), (0, 90)])
+def test_exr_fills_its_display_window_wherever_its_data_lies(tmp_path, left, top):
+    windows = {"displayWindow": [(0, 0), (49, 29)], "dataWindow": [(left, top), (left + 39, top + 23)]}
+    header = {name: tuple(np.int32(corners)) for name, corners in windows.items()}
+    OpenEXR.File(header, {"RGB": COLOURS}).write(str(tmp_path / "a.exr"))
+    world = np.zeros((300, 300, 3), np.float32)
+    world[100 + top :, 100 + left :][:24, :40] = COLOURS
+    assert np.array_equal(read_picture(tmp_path / "a.exr").colours, world[100:130, 100:150])
+
+
 def test_files_past_the_decoders_own_limits(tmp_path):
     large = np.zeros((3600, 5000, 3), np.uint8)
     tifffile.imwrite(

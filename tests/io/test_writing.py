@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from PIL import Image, ImageCms
 
-from mattekit import OptionError, OutputError, composite
+from mattekit import InputError, OptionError, OutputError, composite
 from mattekit.io import Picture, encode_picture, read_picture, read_samples, write_picture
 from mattekit.io.atomic import check_output
 
@@ -169,3 +169,23 @@ def test_an_input_is_recognised_under_another_name(tmp_path):
     for name in ("a.png", "soft.png", "hard.png"):
         with pytest.raises(OptionError, match="also an input"):
             check_output(tmp_path / name, [tmp_path / "a.png"])
+
+
+def test_arrays_are_written_by_the_rules_that_they_are_read_by(tmp_path):
+    for pixels in (RGBA.astype(np.int64), RGBA.tolist(), FLOATS.astype(np.float64)):
+        write_picture(tmp_path / "a.png", pixels)
+        assert np.array_equal(read_samples(tmp_path / "a.png").pixels, RGBA)
+    write_picture(tmp_path / "a.png", RGBA[..., 2:], like=PLAIN)
+    assert np.array_equal(read_samples(tmp_path / "a.png").pixels, RGBA[..., [2, 2, 2, 3]])
+    write_picture(tmp_path / "bright.tif", FLOATS[..., :3] * 200, depth=32)
+    assert np.array_equal(read_samples(tmp_path / "bright.tif").pixels, FLOATS[..., :3] * 200)
+
+
+@pytest.mark.parametrize(
+    ("pixels", "cause"),
+    [(FLOATS * 255, "divide it by 255"), (FLOATS * np.nan, "NaN"), (FLOATS.transpose(2, 0, 1), "shape")],
+)
+def test_an_array_that_is_no_picture_is_not_written(tmp_path, pixels, cause):
+    with pytest.raises(InputError, match=cause):
+        write_picture(tmp_path / "a.png", pixels)
+    assert not list(tmp_path.iterdir())

@@ -10,8 +10,8 @@ from mattekit.io.colour import cmyk_to_srgb
 from mattekit.io.samples import Samples, check_size
 
 
-def from_array(source: Any, name: str) -> Samples:
-    """The scale follows the type, as in scikit-image."""
+def from_array(source: Any, name: str, *, highlights: bool = False) -> Samples:
+    """The scale follows the type, as in scikit-image. With `highlights`, floats may be as bright as they like."""
     try:
         pixels = np.asarray(source)
     except (TypeError, ValueError, RuntimeError) as error:
@@ -24,15 +24,16 @@ def from_array(source: Any, name: str) -> Samples:
     if pixels.size == 0 or pixels.ndim not in (2, 3) or pixels.shape[2:] > (4,):
         raise InputError(f"{name} has the shape {pixels.shape}: it must be H×W, or H×W×C with C from 1 to 4")
     check_size(pixels.shape[0], pixels.shape[1], name)
-    return Samples(np.atleast_3d(_with_evident_scale(pixels, name)))
+    return Samples(np.atleast_3d(_with_evident_scale(pixels, name, highlights)))
 
 
-def _with_evident_scale(pixels: NDArray[Any], name: str) -> NDArray[Any]:
+def _with_evident_scale(pixels: NDArray[Any], name: str, highlights: bool) -> NDArray[Any]:
     if pixels.dtype.kind == "b":
         return np.where(pixels, np.uint8(255), np.uint8(0))
     if pixels.dtype.kind == "f":
         # Highlights go above 1, but a picture that is far above it nearly everywhere was never divided.
-        if 32 < pixels.max() < 256 and pixels.min() > -256 and pixels.mean(dtype=np.float64) > 8:
+        suspect = not highlights and 32 < pixels.max() < 256 and pixels.min() > -256
+        if suspect and pixels.mean(dtype=np.float64) > 8:
             raise InputError(f"{name} holds floats up to {pixels.max():g}, but white is 1: divide it by 255")
     elif pixels.itemsize > 2 and pixels.dtype != np.uint32:  # what `np.where(mask, 255, 0)` gives
         if pixels.min() < 0 or pixels.max() > 255:

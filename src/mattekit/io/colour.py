@@ -41,16 +41,16 @@ def change_profile(colours: Floats, old: bytes | None, new: bytes | None) -> Flo
 def _transform(colours: NDArray[Any], old: bytes | None, new: bytes | None) -> NDArray[Any]:
     from tempfile import TemporaryDirectory
 
-    with TemporaryDirectory() as folder:  # libvips takes the new profile only as a file
-        target = Path(folder, "new.icc")
-        target.write_bytes(new or b"")
-        try:
+    try:
+        with TemporaryDirectory() as folder:  # libvips takes the new profile only as a file
+            target = Path(folder, "new.icc")
+            target.write_bytes(new or b"")
             image = to_image(colours, old).icc_transform(
                 str(target) if new else "srgb", embedded=True, input_profile="srgb", depth=16
             )
-            return image.numpy().reshape(colours.shape)
-        except libvips().Error as error:
-            raise InputError(f"the picture's colour profile cannot be used ({first_line(error)})") from error
+        return image.numpy().reshape(colours.shape)  # the slow part: Ctrl-C here must leave no folder
+    except libvips().Error as error:
+        raise InputError(f"the picture's colour profile cannot be used ({first_line(error)})") from error
 
 
 def srgb_to_linear(pixels: Floats) -> Floats:

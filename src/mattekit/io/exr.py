@@ -64,14 +64,35 @@ def _first_part(file: Path | bytes, *, header_only: bool) -> Any:
 
 
 def _measure(file: Path | bytes, name: str) -> tuple[int, int]:
-    first, last = _first_part(file, header_only=True).header["dataWindow"]
-    height, width = int(last[1]) - int(first[1]) + 1, int(last[0]) - int(first[0]) + 1
-    check_size(height, width, name)
-    return height, width
+    return _placing(file, name)[0]
+
+
+def _placing(file: Path | bytes, name: str) -> tuple[tuple[int, int], np.ndarray]:
+    """The frame's height and width, and the row and column in it at which the stored pixels start."""
+    header = _first_part(file, header_only=True).header
+    stored, frame = (
+        np.array(header[window], np.int64)[:, ::-1] for window in ("dataWindow", "displayWindow")
+    )
+    for first, last in (stored, frame):
+        height, width = (last - first + 1).tolist()
+        check_size(height, width, name)
+    return (height, width), stored[0] - frame[0]
+
+
+def _framed(pixels: Floats, size: tuple[int, int], start: np.ndarray) -> Floats:
+    """Compositors store only the part of a frame that is not blank, or a margin beyond it."""
+    if pixels.shape[:2] == size and not start.any():
+        return pixels
+    frame = np.zeros((*size, pixels.shape[2]), np.float32)
+    (top, left), (bottom, right) = np.clip([start, start + pixels.shape[:2]], 0, size)
+    frame[top:bottom, left:right] = pixels[top - start[0] :, left - start[1] :][
+        : bottom - top, : right - left
+    ]
+    return frame
 
 
 def _decode(file: Path | bytes, name: str) -> Samples:
-    _measure(file, name)
+    size, start = _placing(file, name)
     channels = _first_part(file, header_only=False).channels
     layouts = [*map(list, ("RGBA", "RGB", "YA", "Y")), *([list(channels)] if len(channels) == 1 else [])]
     layout = next((layout for layout in layouts if channels.keys() >= set(layout)), None)
@@ -81,7 +102,7 @@ def _decode(file: Path | bytes, name: str) -> Samples:
     if len(layout) in (2, 4):
         colours, alpha = pixels[..., :-1], pixels[..., -1:]
         np.divide(colours, alpha, out=colours, where=alpha > 0)
-    return Samples(pixels, linear=True)
+    return Samples(_framed(pixels, size, start), linear=True)
 
 
 def encode(pixels: Floats, *, half: bool) -> bytes:

@@ -11,7 +11,7 @@ import numpy as np
 from mattekit.errors import InputError
 from mattekit.io.arrays import from_array, from_pil
 from mattekit.io.decoding import decode
-from mattekit.io.samples import Samples, to_floats
+from mattekit.io.samples import Samples, check_finite, to_floats
 from mattekit.types import Alpha, Colours
 
 Source: TypeAlias = Any
@@ -57,9 +57,7 @@ def read_samples(source: Source, name: str = "the picture") -> Samples:
         samples = from_pil(source, name)
     else:
         samples = from_array(source, name)
-    pixels = samples.pixels
-    if pixels.dtype.kind == "f" and not all(abs(float(end)) < 3e38 for end in (pixels.min(), pixels.max())):
-        raise InputError(f"{name} holds NaN or infinite values: replace them with numbers")
+    check_finite(samples.pixels, name)
     return samples
 
 

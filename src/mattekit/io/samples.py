@@ -45,6 +45,11 @@ def check_size(height: int, width: int, name: str) -> None:
         )
 
 
+def check_finite(pixels: NDArray[Any], name: str) -> None:
+    if pixels.dtype.kind == "f" and not all(abs(float(end)) < 3e38 for end in (pixels.min(), pixels.max())):
+        raise InputError(f"{name} holds NaN or infinite values: replace them with numbers")
+
+
 def rows_per_piece(pixels: NDArray[Any]) -> int:
     return max(_PIECE // pixels.shape[1], 1)
 

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from mattekit.errors import OutputError
 from mattekit.io import exr
+from mattekit.io.arrays import from_array
 from mattekit.io.atomic import write_bytes
 from mattekit.io.colour import change_profile, describes, linear_to_srgb, srgb_to_linear
 from mattekit.io.fork import fork_safe
 from mattekit.io.formats import Format, extension_of, format_named
 from mattekit.io.picture import Picture
-from mattekit.io.samples import to_depth
+from mattekit.io.samples import check_finite, to_depth
 from mattekit.io.vips import MILLIMETRES_PER_INCH, first_line, libvips, to_image
 from mattekit.types import Floats
 
@@ -30,7 +31,13 @@ def write_picture(
     depth: int | None = None,
 ) -> None:
     """Write the whole file or nothing, in the format that its name says. See `encode_picture`."""
-    write_bytes(path, encode_picture(pixels, extension_of(path), like=like, depth=depth))
+    extension, name = extension_of(path), f"the array for {path}"
+    highlights = extension == "exr" or 32 in (depth, like and like.depth)
+    pixels = from_array(pixels, name, highlights=highlights).pixels
+    check_finite(pixels, name)
+    if pixels.shape[2] == 2:  # grey and alpha
+        pixels = pixels[..., [0, 0, 0, 1]]
+    write_bytes(path, encode_picture(pixels, extension, like=like, depth=depth))
 
 
 def encode_picture(
