@@ -19,7 +19,7 @@ _MODULES = {
     ),
     "batch.folder": ("process_folder",),
     "batch.run": ("Outcome",),
-    "io": ("read_picture", "write_picture"),
+    "io": ("Picture", "read_picture", "write_picture"),
     "errors": ("InputError", "MattingError", "OptionError", "OutputError", "UnavailableError"),
     "threads": ("set_threads",),
     "methods.base": ("Method",),
@@ -44,12 +44,31 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers
     from mattekit import metrics
     from mattekit.batch.folder import process_folder as process_folder
     from mattekit.batch.run import Outcome as Outcome
-    from mattekit.errors import *  # noqa: F403
+    from mattekit.errors import InputError as InputError
+    from mattekit.errors import MattingError as MattingError
+    from mattekit.errors import OptionError as OptionError
+    from mattekit.errors import OutputError as OutputError
+    from mattekit.errors import UnavailableError as UnavailableError
+    from mattekit.io import Picture as Picture
     from mattekit.io import read_picture as read_picture
     from mattekit.io import write_picture as write_picture
-    from mattekit.methods.manifold.options import *  # noqa: F403
-    from mattekit.methods.transmatting.options import *  # noqa: F403
-    from mattekit.pipeline import *  # noqa: F403
+    from mattekit.methods.base import Method as Method
+    from mattekit.methods.manifold.options import LE as LE
+    from mattekit.methods.manifold.options import LLE as LLE
+    from mattekit.methods.manifold.options import LTSA as LTSA
+    from mattekit.methods.manifold.options import MVU as MVU
+    from mattekit.methods.manifold.options import CasISO as CasISO
+    from mattekit.methods.manifold.options import ClosedForm as ClosedForm
+    from mattekit.methods.manifold.options import CustomEmbedding as CustomEmbedding
+    from mattekit.methods.manifold.options import Isomap as Isomap
+    from mattekit.methods.transmatting.options import Auto as Auto
+    from mattekit.methods.transmatting.options import TransMatting as TransMatting
+    from mattekit.pipeline import composite as composite
+    from mattekit.pipeline import cutout as cutout
+    from mattekit.pipeline import estimate_alpha as estimate_alpha
+    from mattekit.pipeline import estimate_background as estimate_background
+    from mattekit.pipeline import estimate_foreground as estimate_foreground
+    from mattekit.pipeline import make_trimap as make_trimap
     from mattekit.threads import set_threads as set_threads
 
 

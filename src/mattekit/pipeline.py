@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mattekit.errors import InputError
+from mattekit.errors import InputError, OptionError
 from mattekit.guides import Guide
 from mattekit.io import Picture, Source, read_matte, read_picture
 from mattekit.io.background import read_background
@@ -17,6 +17,7 @@ from mattekit.io.picture import name_of
 from mattekit.io.samples import rows_per_piece
 from mattekit.methods import resolve
 from mattekit.methods.base import Method
+from mattekit.methods.manifold.base import PatchMethod
 from mattekit.threads import parallel_ranges
 from mattekit.types import FOREGROUND, UNKNOWN, Alpha, Colours, Floats, Trimap
 
@@ -162,10 +163,28 @@ def blend(colours: Colours, alpha: Alpha, background: Colours) -> Colours:
     return out
 
 
+def check_pairing(guide: Guide, method: Method) -> None:
+    """Refuse a guide and a method that cannot work together on any picture."""
+    if guide.transparent and isinstance(method, PatchMethod):
+        raise OptionError(
+            f"--transparent leaves no known foreground, so {method.name} could only return a constant: "
+            "use the method auto"
+        )
+
+
 def _matte(picture: Picture, guide: Guide, method: Method) -> Alpha:
+    check_pairing(guide, method)
     trimap = guide.to_trimap(picture)
-    if not (trimap == UNKNOWN).any():
+    unknown = np.count_nonzero(trimap == UNKNOWN)
+    if unknown == 0:
         return (trimap == FOREGROUND).astype(np.float32)
+    if unknown == trimap.size:
+        name = name_of(guide.trimap, "the trimap")
+        raise InputError(
+            f"{name} has no background, so with --transparent it is all unknown: mark some background"
+            if guide.transparent
+            else f"{name} is all unknown: mark some background in black and some foreground in white"
+        )
     return method.matte(picture.colours, trimap)
 
 

@@ -51,6 +51,14 @@ def test_a_missing_model_is_named(monkeypatch, tmp_path):
         make_trimap(PHOTO, points=[(5, 5)])
 
 
+def test_a_damaged_model_is_named(monkeypatch, tmp_path):
+    pytest.importorskip("transformers").Sam2Config().save_pretrained(tmp_path)
+    (tmp_path / "model.safetensors").write_text("a download that was cut short")
+    monkeypatch.setenv(clicks.MODEL_VARIABLE, str(tmp_path))
+    with pytest.raises(InputError, match="is damaged"):
+        make_trimap(PHOTO, points=[(5, 5)])
+
+
 def test_the_real_model_answers_many_prompts_from_one_encoding(monkeypatch, capfd):
     try:
         segmenter = clicks.Segmenter(PHOTO)

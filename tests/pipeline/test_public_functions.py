@@ -1,6 +1,7 @@
 """The functions that `import mattekit` offers."""
 
 import os
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -160,3 +161,21 @@ def test_an_install_with_nowhere_to_cache(tmp_path):
         env=os.environ | dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), blocked),
     )
     assert (result.stdout, result.stderr) == (f"{package / '__init__.py'} (40, 56, 4)\n", "")
+
+
+def test_type_checkers_see_every_public_name():
+    imported = re.findall(r"^    from mattekit\S* import (\S+)", Path(mattekit.__file__).read_text(), re.M)
+    assert sorted(imported) == sorted(mattekit.__all__)
+
+
+@pytest.mark.parametrize("method", ["auto", METHOD])
+def test_a_trimap_that_is_all_unknown_is_named(tmp_path, method):
+    with pytest.raises(mattekit.InputError, match=r"grey\.png is all unknown"):
+        mattekit.cutout(PHOTO, save(tmp_path / "grey.png", np.full_like(TRIMAP, 128)), method)
+
+
+def test_transparent_is_named_where_it_is_the_cause():
+    with pytest.raises(mattekit.InputError, match="with --transparent it is all unknown"):
+        mattekit.cutout(PHOTO, np.maximum(TRIMAP, 128), transparent=True)
+    with pytest.raises(mattekit.OptionError, match="--transparent leaves no known foreground"):
+        mattekit.cutout(PHOTO, TRIMAP, METHOD, transparent=True)

@@ -12,6 +12,7 @@ import numpy as np
 from mattekit.errors import InputError, OptionError, UnavailableError, needs_extra
 from mattekit.guides.filters import box_blur, dilate
 from mattekit.guides.prompt import Prompt
+from mattekit.io.vips import first_line
 from mattekit.resampling import distance_to, resize
 from mattekit.threads import thread_count
 from mattekit.types import Alpha, Colours, Mask
@@ -33,8 +34,8 @@ class Segmenter:
 
     def __init__(self, colours: Colours) -> None:
         self._height, self._width = colours.shape[:2]
+        self._model = load_model()
         with _inference() as torch:
-            self._model = _load(os.environ.get(MODEL_VARIABLE) or MODEL)
             self._side = self._model.config.prompt_encoder_config.image_size
             square = (resize(colours, self._side, self._side).clip(0, 1) - _MEAN) / _DEVIATION
             self._encoding = self._model.get_image_embeddings(torch.from_numpy(square).permute(2, 0, 1)[None])
@@ -106,6 +107,16 @@ def _inference() -> Iterator[Any]:
             torch.set_num_threads(threads)
 
 
+def model_name() -> str:
+    return os.environ.get(MODEL_VARIABLE) or MODEL
+
+
+def load_model() -> Any:
+    """The segmenter's model, which is loaded once."""
+    with _inference():
+        return _load(model_name())
+
+
 @cache
 def _load(name: str) -> Any:
     from transformers import Sam2Model, logging
@@ -120,6 +131,8 @@ def _load(name: str) -> Any:
             f"the model {name} is not on this machine and could not be fetched: connect to huggingface.co "
             f"once, or set {MODEL_VARIABLE} to a folder that holds it"
         ) from error
+    except Exception as error:  # those of transformers and safetensors share no base class
+        raise InputError(f"{name} is damaged or is not a SAM 2 model ({first_line(error)})") from error
     finally:
         logging.set_verbosity(verbosity)
         if bars:
