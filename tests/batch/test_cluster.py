@@ -1,17 +1,23 @@
 """A real scheduler with worker processes, on the loopback interface."""
 
 import logging
+import os
+import signal
 import socket
+from contextlib import closing
 from pathlib import Path
 
 import dask
 import distributed
 import pytest
-from scenes import names_in, save, save_scenes, scene
+from scenes import names_in, save, save_scenes, scene, wait_until
 from stand_ins import Fatal, KilledOnce
 
-from mattekit import UnavailableError, process_folder
+from mattekit import Auto, InputError, UnavailableError, process_folder
 from mattekit.batch import cluster, fingerprint
+from mattekit.batch.recipe import Recipe
+from mattekit.batch.task import Task
+from mattekit.guides import Guide
 
 IMPATIENT = {"distributed.scheduler.allowed-failures": 1, "distributed.comm.timeouts.connect": "5s"}
 
@@ -57,6 +63,20 @@ def test_every_output_equals_a_local_runs_though_a_worker_is_killed_part_way(add
     assert {outcome.status for outcome in process_folder("photos", "remote", **options)} == {"skipped"}
 
 
+def test_a_result_that_is_lost_with_its_worker_is_made_again(address):
+    photo, trimap, _ = scene()
+    guide = Guide(trimap=save(Path("trimap.png").absolute(), trimap))
+    recipe, staged = Recipe(product="trimap", guide=guide, method=Auto()), Path("staged").absolute()
+    with closing(cluster.ClusterWorkers(address, None, None)) as workers:
+        future = workers.submit(Task(recipe, save(Path("photo.png").absolute(), photo), staged, staged))
+        wait_until(future.done)
+        staged.unlink()
+        (holder,) = future.client.who_has([future])[future.key]
+        os.kill(future.client.run(os.getpid, workers=[holder])[holder], signal.SIGKILL)
+        assert workers.report(future).error is None
+    assert staged.exists()
+
+
 def test_a_picture_that_kills_every_worker_fails_alone(address):
     save_scenes(Path(), 4)
     save(Path("photos/1.png"), scene()[0] * 0)
@@ -72,6 +92,15 @@ def test_workers_with_another_model_are_refused(address, monkeypatch):
     monkeypatch.setattr(fingerprint, "of_installation", lambda: "another")
     with pytest.raises(UnavailableError, match="another version"):
         process_folder("photos", "out", trimap="trimaps", scheduler=address)
+
+
+def test_damaged_weights_stop_the_run(address):
+    save_scenes(Path(), 2)
+    Path("model.onnx").write_text("not a model")
+    with pytest.raises(InputError, match=r"model\.onnx is damaged"):
+        process_folder(
+            "photos", "out", trimap="trimaps", method=Auto(weights="model.onnx"), scheduler=address
+        )
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):

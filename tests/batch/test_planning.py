@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 from scenes import save, scene
 
-from mattekit import InputError, OptionError, process_folder
-from mattekit.batch.memory import BYTES_PER_PIXEL, MemoryGate, available_memory
+from mattekit import Auto, ClosedForm, InputError, OptionError, process_folder
+from mattekit.batch.memory import Footprint, MemoryGate, available_memory
 from mattekit.batch.plan import plan
+from mattekit.batch.recipe import Recipe
+from mattekit.guides import Guide
 
 
 @pytest.fixture
@@ -91,7 +93,7 @@ def test_a_cgroup_anywhere_above_limits_the_memory(touch, membership, folder, li
 
 
 def test_the_gate_holds_back_what_does_not_fit():
-    gate, entered = MemoryGate(100 * BYTES_PER_PIXEL), threading.Event()
+    gate, entered = MemoryGate(100), threading.Event()
 
     def enter_with_more_than_the_budget():
         with gate.admit(1000):
@@ -104,3 +106,14 @@ def test_the_gate_holds_back_what_does_not_fit():
         assert not entered.wait(0.1)
     assert entered.wait(60)
     thread.join()
+
+
+def test_the_memory_set_aside_follows_the_work():
+    def footprint(product, method, **guide):
+        return Footprint.of(Recipe(product=product, method=method, guide=Guide(**guide or {"mask": "m"})))
+
+    assert footprint("cutout", Auto()) == Footprint(300 << 20, 100)
+    assert footprint("cutout", Auto(), points=[(1, 2)]) == Footprint(1800 << 20, 100)
+    assert footprint("trimap", Auto()) == Footprint(0, 100)
+    assert footprint("alpha", ClosedForm()) == Footprint(0, 650)
+    assert footprint("alpha", ClosedForm(window=5)).per_pixel > 1500

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -88,6 +89,8 @@ def test_one_picture_may_take_its_guide_from_a_folder_and_go_into_one(command):
         ("cutout photo.png --point 3 -o a.png", 2, "--point takes X,Y"),
         ("cutout photo.png --point 300,3 -o a.png", 1, "photo.png"),
         ("cutout . --trimap trimap.png -o a.png", 2, "must be one too"),
+        ("cutout photso --mask . -o cutouts --jobs 2", 1, "photso: No such file"),
+        (f"cutout {GUIDED} -o a.png --transparent", 2, "--transparent leaves no known foreground"),
         (f"cutout {GUIDED} -o a", 2, "must end in"),
         (f"cutout {GUIDED} -o a.png --format tif", 2, "does not match"),
         (f"cutout {GUIDED} -o a.png --depth 32", 2, "8 or 16"),
@@ -122,6 +125,35 @@ def test_a_folder_reports_failures_a_summary_and_json_lines(command):
     assert command("trimap photos --trimap trimaps -o out --json out/log.jsonl")[0] == 0
     assert Path("out/log.jsonl").read_text().count('"skipped"') == 2
     assert command("trimap photos --trimap trimaps -o out --json photos/0.png")[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--trimap trimaps --weights damaged", "not an ONNX model"),
+        ("--trimap trimaps --weights damaged --device cuda", "CUDA|not an ONNX model"),
+        ("--trimap trimaps --background damaged", "damaged is damaged"),
+        ("--trimap damaged", "damaged is damaged"),
+        ("--trimap trimaps --transparent --method lle", "use the method auto"),
+        ("--trimap trimaps --format exr", "'exr' extra"),
+    ],
+)
+def test_what_would_fail_every_picture_of_a_folder_is_said_once(command, monkeypatch, options, cause):
+    monkeypatch.setitem(sys.modules, "OpenEXR", None)
+    save_scenes(Path(), 3)
+    Path("damaged").write_text("neither a model nor a picture")
+    status, _, errors = command(f"cutout photos -o out --jobs 1 {options}")
+    assert status
+    assert re.fullmatch(f"error: .*({cause}).*\n", errors)
+    assert not list(Path("out").glob("*.png"))
+
+
+def test_scipy_is_hidden_only_while_a_picture_is_made(command):
+    script = (
+        f"import sys; from mattekit.cli import app; app('alpha {GUIDED} -o a.png'.split(), standalone_mode=False);"
+        "print('scipy.linalg' in sys.modules); import scipy; print(scipy.__name__)"
+    )
+    assert run_python(script, Path()).stdout == "False\nscipy\n"
 
 
 def test_the_time_left_ignores_start_up_and_skipped_pictures(monkeypatch, capsys):

@@ -5,11 +5,12 @@ import logging
 import threading
 import time
 from concurrent.futures import CancelledError, Future
+from typing import cast
 
 from mattekit.batch import fingerprint
-from mattekit.batch.memory import WORKER_BYTES, MemoryGate, available_memory
+from mattekit.batch.memory import WORKER_BYTES, Footprint, MemoryGate, available_memory
 from mattekit.batch.task import Report, Task, perform
-from mattekit.errors import UnavailableError, needs_extra
+from mattekit.errors import MattingError, UnavailableError, needs_extra
 from mattekit.io.decoding import count_pixels
 
 with needs_extra("cluster", "--scheduler"):
@@ -32,7 +33,6 @@ class ClusterWorkers:
             self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             raise UnavailableError(f"cannot reach a Dask scheduler at {address}: {error}") from error
-        self._executor = self._client.get_executor(pure=False)  # it fetches results without blocking us
         self._count_slots()
         if not self._slots:
             _log.warning("the cluster at %s has no workers yet: waiting for one", address)
@@ -47,14 +47,15 @@ class ClusterWorkers:
         self._check_connected()
         # Wrapped, because Dask takes dataclasses apart in search of its own objects.
         work = functools.partial(_perform_on_worker, task, self._threads, self._installation)
-        return self._executor.submit(work)
+        # Not `get_executor`, whose futures fail or hang if a worker dies as its result is fetched.
+        return cast(Future[Report], self._client.submit(work, pure=False))
 
     def report(self, future: Future[Report]) -> Report:
         try:
             return future.result()
         except distributed.KilledWorker:
             return Report("each worker that tried it died, perhaps for want of memory", killed_worker=True)
-        except UnavailableError:
+        except MattingError:
             raise
         except CancelledError:
             raise self._lost() from None
@@ -89,7 +90,8 @@ def _perform_on_worker(task: Task, threads: int, installation: str) -> Report:
         )
     if not task.staged.parent.is_dir():
         raise UnavailableError(f"a worker cannot see {task.output.parent}: the cluster needs shared storage")
-    with gate.admit(count_pixels(task.image)):
+    footprint = Footprint.of(task.recipe)
+    with gate.admit(footprint.models + count_pixels(task.image) * footprint.per_pixel):
         return perform(task, threads)
 
 

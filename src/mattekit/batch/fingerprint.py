@@ -27,9 +27,9 @@ def of_recipe(recipe: Recipe) -> str:
 
 def _clicks_model() -> tuple[str, list[str]]:
     """Its name, and its files if it is a folder."""
-    from mattekit.guides.clicks import MODEL, MODEL_VARIABLE
+    from mattekit.guides.clicks import model_name
 
-    name = os.environ.get(MODEL_VARIABLE) or MODEL
+    name = model_name()
     return name, [_contents(path) for path in sorted(Path(name).glob("*")) if path.is_file()]
 
 

@@ -3,7 +3,7 @@
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import LifoQueue
 
-from mattekit.batch.memory import CLICKS_BYTES, WORKER_BYTES, MemoryGate, available_memory
+from mattekit.batch.memory import WORKER_BYTES, Footprint, MemoryGate, available_memory
 from mattekit.batch.task import Report, Task, perform
 from mattekit.io.decoding import count_pixels
 from mattekit.processes import Worker, WorkerDiedError
@@ -13,9 +13,9 @@ from mattekit.threads import available_cores
 class LocalWorkers:
     """As many as the cores, the memory and the pictures allow, unless `jobs` says how many."""
 
-    def __init__(self, pictures: int, jobs: int | None, threads: int | None, *, clicks: bool) -> None:
+    def __init__(self, pictures: int, jobs: int | None, threads: int | None, footprint: Footprint) -> None:
         memory, self._cores, self._threads = available_memory() * 9 // 10, available_cores(), threads
-        each = WORKER_BYTES + clicks * CLICKS_BYTES
+        each, self._per_pixel = WORKER_BYTES + footprint.models, footprint.per_pixel
         fitting = min(self._cores // (threads or 1), memory // (each + WORKER_BYTES))
         count = max(min(jobs or fitting, pictures), 1)
         self._gate = MemoryGate(memory - count * each)
@@ -43,7 +43,7 @@ class LocalWorkers:
         self._drivers.shutdown(cancel_futures=True)
 
     def _drive(self, task: Task) -> Report:
-        with self._gate.admit(count_pixels(task.image)) as fitting:
+        with self._gate.admit(count_pixels(task.image) * self._per_pixel) as fitting:
             # Pictures too large to go side by side take the cores that would stand idle.
             threads = self._threads or max(self._cores // min(fitting, len(self._workers)), 1)
             worker = self._idle.get()

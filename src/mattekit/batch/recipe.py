@@ -11,11 +11,12 @@ import numpy as np
 from mattekit import pipeline
 from mattekit.errors import OptionError
 from mattekit.guides import Guide
-from mattekit.io import encode_picture, read_picture
+from mattekit.io import encode_picture, exr, read_picture
 from mattekit.io.background import background_file, read_background
 from mattekit.io.formats import format_named
 from mattekit.methods import resolve
 from mattekit.methods.base import Method
+from mattekit.methods.transmatting.options import TransMatting
 
 Product = Literal["cutout", "alpha", "trimap"]
 
@@ -41,9 +42,12 @@ class Recipe:
         if not isinstance(self.background, str | os.PathLike | None) and np.shape(self.background) != (3,):
             raise OptionError("the background must be a colour or the path of a picture")
         background_file(self.background)
-        format_named(self.format).check(
-            self.depth, alpha=self.product == "cutout" and self.background is None
-        )
+        if self.product != "trimap":
+            pipeline.check_pairing(self.guide, self.method)
+        format = format_named(self.format)
+        format.check(self.depth, alpha=self.product == "cutout" and self.background is None)
+        if format.name == "exr":
+            exr.library()
 
     @property
     def guide_file(self) -> Path | None:
@@ -73,6 +77,17 @@ class Recipe:
             background=backdrop.absolute() if backdrop else self.background,
         )
         return recipe.with_guide_file(self.guide_file.absolute()) if self.guide_file else recipe
+
+    def load_models(self) -> None:
+        """Load, once for each process, the models that every picture needs."""
+        if self.product != "trimap" and isinstance(self.method, TransMatting):
+            from mattekit.methods.transmatting.runner import load_model
+
+            load_model(self.method.weights, self.method.device)
+        if self.guide_file is None:
+            from mattekit.guides import clicks
+
+            clicks.load_model()
 
     def render(self, image: Path) -> bytes:
         """The output file's contents."""

@@ -13,10 +13,13 @@ from mattekit.batch import fingerprint
 from mattekit.batch.dispatch import Workers, dispatch
 from mattekit.batch.journal import Journal, open_journal
 from mattekit.batch.local import LocalWorkers
+from mattekit.batch.memory import Footprint
 from mattekit.batch.plan import Item, only_guide, plan
 from mattekit.batch.recipe import Recipe
 from mattekit.batch.task import Report, Task
 from mattekit.errors import InputError, MattingError, OptionError
+from mattekit.io import read_samples
+from mattekit.io.background import background_file
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +55,9 @@ class Batch:
         self.items = plan(images, self._guides, output, recipe.format.lower().lstrip("."))
         self._fingerprint = fingerprint.of_recipe(self._recipe)
         self.check_not_inputs(item.output for item in self.items)
+        for shared in (self._guides, background_file(recipe.background)):
+            if shared and not shared.is_dir():
+                read_samples(shared)  # if it is damaged, say so once and not for every picture
 
     def check_not_inputs(self, outputs: Iterable[Path]) -> None:
         """Refuse outputs that are, under any name, files that the batch reads."""
@@ -105,7 +111,7 @@ class Batch:
 
     def _workers(self, pictures: int) -> Workers:
         if self._scheduler is None:
-            return LocalWorkers(pictures, self._jobs, self._threads, clicks=self._guides is None)
+            return LocalWorkers(pictures, self._jobs, self._threads, Footprint.of(self._recipe))
         from mattekit.batch.cluster import ClusterWorkers
 
         return ClusterWorkers(self._scheduler, self._jobs, self._threads)

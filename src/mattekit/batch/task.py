@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mattekit.batch.recipe import Recipe
 from mattekit.errors import MattingError
-from mattekit.io.atomic import writing
+from mattekit.io.atomic import atomic_path, writing
 from mattekit.threads import set_threads, thread_count
 
 
@@ -44,17 +44,19 @@ class _ThreadNotices(logging.Handler):
 
 
 def perform(task: Task, threads: int) -> Report:
-    """Make one output. Whatever goes wrong is this picture's failure alone."""
+    """Make one output. Its failure is reported; a model's, which every picture would share, is raised."""
     if threads != thread_count():
         set_threads(threads)
+    task.recipe.load_models()
     logger, notices = logging.getLogger("mattekit"), _ThreadNotices()
     logger.setLevel(logging.INFO)
     logger.addHandler(notices)
     start, cause = time.perf_counter(), None
     try:
         contents = task.recipe.render(task.image)
-        with writing(task.output):
-            task.staged.write_bytes(contents)
+        # A cluster may run a task again while its first result is being published.
+        with atomic_path(task.staged) as partial, writing(task.output):
+            partial.write_bytes(contents)
     except MattingError as error:
         cause = str(error)
     except MemoryError:

@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -34,6 +34,8 @@ def run(product: Product, request: Request) -> None:
 
 
 def _run_picture(product: Product, request: Request) -> None:
+    if not has_picture_extension(Path(request.output)):
+        request.image.stat()  # a misspelt folder is the cause, not the options that would have suited it
     for option in ("jobs", "scheduler", "json"):
         if getattr(request, option) is not None and request.image.exists():
             raise OptionError(f"--{option} is for a folder of pictures, and {request.image} is a file")
@@ -46,13 +48,25 @@ def _run_picture(product: Product, request: Request) -> None:
         matches = GuideIndex(recipe.guide_file).find(request.image.stem)
         recipe = recipe.with_guide_file(only_guide(request.image, matches, recipe.guide_file))
     check_output(output, [request.image, *filter(None, [recipe.guide_file]), *recipe.shared_files()])
-    if recipe.guide_file and "numba" not in sys.modules:
-        # numba would import scipy.linalg for a BLAS that no kernel calls. Only clicks could need it.
-        sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
     # Python would notice Ctrl-C only after a long call into C. Nothing is written yet, so simply die.
-    with _handling(signal.SIGINT, signal.SIG_DFL), _handling(signal.SIGTERM, signal.SIG_DFL):
+    with (
+        _handling(signal.SIGINT, signal.SIG_DFL),
+        _handling(signal.SIGTERM, signal.SIG_DFL),
+        _without_scipy() if recipe.guide_file else nullcontext(),  # transformers may use it for clicks
+    ):
         contents = recipe.render(request.image)
     write_bytes(output, contents)
+
+
+@contextmanager
+def _without_scipy() -> Iterator[None]:
+    """Run as the base install does. If numba finds scipy, it loads scipy.linalg for a BLAS that we never call."""
+    hidden = sys.modules.setdefault("scipy", None) is None  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if hidden:
+            del sys.modules["scipy"]
 
 
 def _output_file(request: Request) -> Path:
@@ -129,9 +143,8 @@ def _numbers(text: str, option: str, form: str) -> tuple[float, ...]:
 @contextmanager
 def _handling(number: signal.Signals, handler: Any) -> Iterator[None]:
     before = signal.getsignal(number)
-    signal.signal(
-        number, before if before == signal.SIG_IGN else handler
-    )  # as a shell's background job has it
+    if before != signal.SIG_IGN:  # a shell's background job is meant to ignore Ctrl-C
+        signal.signal(number, handler)
     try:
         yield
     finally:
