@@ -1,5 +1,6 @@
 """Manes, tangles and combed hair, drawn strand by strand."""
 
+import cv2
 import numpy as np
 
 from mattekit.training.generator import materials
@@ -24,9 +25,13 @@ def hair(stage: Stage) -> None:
     brush = Brush(texture)
     style = stage.choose({_combed: 36, _mane: 30, _tangle: 34})
     guides = style(stage, brush, body)
-    if stage.chance(0.75):
+    if stage.chance(0.6):
         thicken(stage, texture, stage.length(2.5, 9))
+    if stage.chance(0.5):
+        _haze(stage, brush, guides)
     _flyaways(stage, brush, guides)
+    if stage.chance(0.4):
+        _light_thin_parts(stage)
     if style is _tangle and stage.chance(0.25):  # another head of hair, in front
         _tangle(stage, Brush(materials.smooth_surface(stage, materials.any_colour(stage))), body, 0.3)
     if stage.chance(0.25):
@@ -98,7 +103,7 @@ def _combed(stage: Stage, brush: Brush, body: Body) -> Points:
     steps = (ramp(k) - 0.5) * length * stage.choose({-1: 1, 1: 1})
     sites = (body.sites(stage, count)[:, None] + steps.astype(np.intp)) % len(body.outline)
     depths = np.sort(stage.uniforms(0, 1, count, 1) ** 2, axis=0) * min(60 * stage.zoom, length / 3)
-    lift = stage.length(4, 55) * (np.abs(stage.normals(count, 1)) * ramp(k) ** stage.uniform(1, 2))
+    lift = stage.length(7, 85) * (np.abs(stage.normals(count, 1)) * ramp(k) ** stage.uniform(1, 2))
     lift += stage.length(0.5, 5) * wiggle(stage, count, k, stage.spread(2.5, 8))
     paths = body.outline[sites] + body.normals[sites] * (lift - depths - 2)
     for _ in range(2):
@@ -133,6 +138,25 @@ def _locks(stage: Stage, brush: Brush, guides: Points) -> Points:
     widths[:, 0] = 0
     draw(stage, brush, paths, widths, sheen[lock] * _glints(stage, count, k), _strand_tints(stage, count))
     return guides
+
+
+def _haze(stage: Stage, brush: Brush, guides: Points) -> None:
+    """Hairs too fine to see one by one, which stray from the locks and veil the background."""
+    count, k = stage.count(150, 600), guides.shape[1]
+    paths = guides[stage.rng.integers(len(guides), size=count)]
+    paths = paths + (paths - paths[:, :1]) * stage.uniforms(0, 0.35, count, 1)
+    paths += stage.length(6, 30) * stage.scatter(count, 1) * (0.25 + ramp(k))
+    paths += stage.length(1, 6) * stage.scatter(count, 1) * wiggle(stage, count, k, 5)
+    widths = stage.length(0.08, 0.35) * stage.uniforms(0.4, 1.5, count, 1) * np.minimum(3 - 3 * ramp(k), 1)
+    draw(stage, brush, paths, widths, _sheen(stage, count, k), _strand_tints(stage, count))
+
+
+def _light_thin_parts(stage: Stage) -> None:
+    """Light gets into sparse hair and pales it, so its colour is not that of the known foreground."""
+    sparse = np.clip(1.5 * (1 - blur(stage.layer[..., 3].copy(), stage.length(5, 20))), 0, 1)
+    glow = np.diag([*np.exp(stage.uniform(-0.3, 0.5) + 0.1 * stage.normals(3)), 1]) - np.eye(4)
+    glow[:3, 3] = stage.uniform(0, 0.12)
+    stage.layer += sparse[..., None] * cv2.transform(stage.layer, glow)
 
 
 def _flyaways(stage: Stage, brush: Brush, guides: Points) -> None:

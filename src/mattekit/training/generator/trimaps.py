@@ -24,7 +24,7 @@ def make_trimap(stage: Stage, alpha: Alpha) -> Trimap:
     foreground = _known(stage, (alpha >= 1 - TOLERANCE) & ~stage.doubt, float(margins[0]), style)
     background = _known(stage, (alpha <= TOLERANCE) & ~stage.doubt, float(margins[1]), style)
     trimap = np.full(alpha.shape, UNKNOWN, np.uint8)
-    match stage.choose({"both": 96, "no foreground": 3, "no background": 1}):
+    match stage.choose({"both": 94, "no foreground": 3, "no background": 3}):
         case "no foreground":
             foreground[:] = False
         case "no background":
