@@ -14,11 +14,10 @@ from mattekit.guides import Guide
 from mattekit.io import Picture, Source, read_matte, read_picture
 from mattekit.io.background import read_background
 from mattekit.io.picture import name_of
-from mattekit.io.samples import rows_per_piece
 from mattekit.methods import resolve
 from mattekit.methods.base import Method
 from mattekit.methods.manifold.base import PatchMethod
-from mattekit.threads import parallel_ranges
+from mattekit.threads import parallel_ranges, rows_per_piece
 from mattekit.types import FOREGROUND, UNKNOWN, Alpha, Colours, Floats, Trimap
 
 Points = Sequence[Sequence[float]]
@@ -147,7 +146,7 @@ def guided_cutout(picture: Picture, guide: Guide, method: Method) -> Floats:
             rgba[start:stop, :, channel] = colours[start:stop, :, channel]
         rgba[start:stop, :, 3] = alpha[start:stop]
 
-    parallel_ranges(interleave, len(rgba), rows_per_piece(rgba))
+    parallel_ranges(interleave, len(rgba), rows_per_piece(rgba.shape[1]))
     return rgba
 
 
@@ -159,7 +158,7 @@ def blend(colours: Colours, alpha: Alpha, background: Colours) -> Colours:
         cover = alpha[start:stop, :, None]
         out[start:stop] = cover * colours[start:stop] + (1 - cover) * background[start:stop]
 
-    parallel_ranges(mix, len(out), rows_per_piece(out))
+    parallel_ranges(mix, len(out), rows_per_piece(out.shape[1]))
     return out
 
 

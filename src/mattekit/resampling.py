@@ -4,10 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mattekit.compiler import kernel
-from mattekit.threads import parallel_ranges
+from mattekit.threads import parallel_ranges, rows_per_piece
 from mattekit.types import Doubles, Floats, Indices, Mask
-
-_PIXELS_PER_PIECE = 1 << 17
 
 
 def read_only(array: NDArray, dtype: type = np.float32) -> NDArray:
@@ -15,11 +13,6 @@ def read_only(array: NDArray, dtype: type = np.float32) -> NDArray:
     view: NDArray = np.ascontiguousarray(array, dtype).view()
     view.flags.writeable = False
     return view
-
-
-def rows_per_piece(width: int) -> int:
-    """How many rows of a simple per-pixel loop are worth handing to another thread."""
-    return max(_PIXELS_PER_PIECE // width, 1)
 
 
 def resize(array: NDArray, height: int, width: int) -> Floats:

@@ -94,3 +94,8 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
 def parallel_ranges(function: Callable[[int, int], Result], length: int, piece: int) -> list[Result]:
     """Call `function(start, stop)` for consecutive pieces of `range(length)`."""
     return parallel_map(lambda start: function(start, min(start + piece, length)), range(0, length, piece))
+
+
+def rows_per_piece(width: int) -> int:
+    """How many rows of a simple per-pixel loop are worth handing to another thread."""
+    return max((1 << 17) // width, 1)

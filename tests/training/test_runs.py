@@ -59,8 +59,9 @@ def test_a_killed_run_resumes_exactly(tmp_path, run, command):
     torch.testing.assert_close(tensors(killed), tensors(tmp_path / "whole"), rtol=0, atol=0)
 
 
-def test_two_processes_give_what_one_does(tmp_path, run, command, discs):
-    config = tiny(network={"batch_norm": True}, optimiser={"rate": 1e-4}, schedule={"steps": 3})
+@pytest.mark.parametrize("batch_norm", [False, True])
+def test_two_processes_give_what_one_does(tmp_path, run, command, discs, batch_norm):
+    config = tiny(network={"batch_norm": batch_norm}, optimiser={"rate": 1e-4}, schedule={"steps": 3})
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1"]
     arguments = ["--nproc-per-node", "2", *command(tmp_path / "two", config), "--validate", discs]
     subprocess.run(torchrun + arguments, check=True, timeout=600)

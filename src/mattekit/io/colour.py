@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from mattekit.errors import InputError
 from mattekit.io.fork import fork_safe
-from mattekit.io.samples import rows_per_piece, to_depth, to_floats
+from mattekit.io.samples import to_depth, to_floats
 from mattekit.io.vips import first_line, libvips, to_image
-from mattekit.threads import parallel_ranges
+from mattekit.threads import parallel_ranges, rows_per_piece
 from mattekit.types import Floats
 
 
@@ -69,5 +69,5 @@ def _curved(pixels: Floats, curve: Callable[[Floats], Floats]) -> Floats:
     def apply(start: int, stop: int) -> None:
         out[start:stop, :, :3] = curve(np.maximum(pixels[start:stop, :, :3], 0))
 
-    parallel_ranges(apply, len(out), rows_per_piece(out))
+    parallel_ranges(apply, len(out), rows_per_piece(out.shape[1]))
     return out

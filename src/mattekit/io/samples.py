@@ -7,13 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mattekit.errors import InputError
-from mattekit.threads import parallel_ranges
+from mattekit.threads import parallel_ranges, rows_per_piece
 from mattekit.types import Floats
 
 MAX_PIXELS: Final = 200_000_000
 DEPTH_TYPES: Final = {8: np.uint8, 16: np.uint16, 32: np.float32}
-
-_PIECE = 1 << 17  # pixels converted at a time, so that temporaries stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +48,6 @@ def check_finite(pixels: NDArray[Any], name: str) -> None:
         raise InputError(f"{name} holds NaN or infinite values: replace them with numbers")
 
 
-def rows_per_piece(pixels: NDArray[Any]) -> int:
-    return max(_PIECE // pixels.shape[1], 1)
-
-
 def to_floats(pixels: NDArray[Any], channels: int | None = None) -> Floats:
     """A new float32 array, scaled by the type's range, with nothing negative. Grey can fill `channels`."""
     out = np.empty(pixels.shape if channels is None else (*pixels.shape[:2], channels), np.float32)
@@ -66,7 +60,7 @@ def to_floats(pixels: NDArray[Any], channels: int | None = None) -> Floats:
             np.maximum(piece, 0, out=piece)
         out[start:stop] = piece
 
-    parallel_ranges(convert, len(pixels), rows_per_piece(pixels))
+    parallel_ranges(convert, len(pixels), rows_per_piece(pixels.shape[1]))
     return out
 
 
@@ -85,5 +79,5 @@ def to_depth(pixels: NDArray[Any], depth: int) -> NDArray[Any]:
         piece *= top
         out[start:stop] = np.rint(piece, out=piece)
 
-    parallel_ranges(convert, len(out), rows_per_piece(out))
+    parallel_ranges(convert, len(out), rows_per_piece(out.shape[1]))
     return out

@@ -4,8 +4,7 @@ import numpy as np
 
 from mattekit.compiler import kernel, subroutine
 from mattekit.metrics.comparison import Comparison, Levels
-from mattekit.resampling import rows_per_piece
-from mattekit.threads import parallel_ranges
+from mattekit.threads import parallel_ranges, rows_per_piece
 from mattekit.types import Doubles, Mask
 
 _SIGMA = 1.4

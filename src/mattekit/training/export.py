@@ -18,7 +18,6 @@ from mattekit.errors import MattingError
 from mattekit.io.atomic import atomic_path
 from mattekit.methods.transmatting.hints import HINT_CHANNELS, HINTS_VERSION
 from mattekit.methods.transmatting.model_file import METADATA_KEY, Metadata, open_model
-from mattekit.methods.transmatting.network.config import COARSEST_STRIDE
 from mattekit.methods.transmatting.network.model import Network, finished
 
 TOLERANCE: Final = 1e-3
@@ -51,8 +50,7 @@ def export_network(network: Network, path: Path) -> float:
     _simplify(model)
     model.metadata_props[METADATA_KEY] = Metadata(
         hints_version=HINTS_VERSION if config.hints else None,
-        size_multiple=COARSEST_STRIDE,
-        tile_alignment=config.tile_alignment,
+        pools_globally=config.pool_over == "everything",
         context_size=sum(config.widths),
         network=dataclasses.asdict(config),
     ).to_json()

@@ -61,6 +61,7 @@ def train(
             _log.info(
                 f"finished at step {state.step}: export {folder}, or raise --steps or --minutes to go on"
             )
+        trainer.leave_group()
     return state
 
 

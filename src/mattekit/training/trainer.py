@@ -62,6 +62,10 @@ class Trainer:
         self.progress.step += 1
         return {name: term.detach() for name, term in terms.items()}
 
+    def leave_group(self) -> None:
+        """Call before the process group ends. If DDP is its last owner, freeing it can deadlock on the GIL."""
+        self._model = self.network
+
     def checkpoint(self) -> Checkpoint:
         tensors = self.network.state_dict(prefix="network.") | self.average.state_dict(prefix="average.")
         for name, parameter in self.network.named_parameters():

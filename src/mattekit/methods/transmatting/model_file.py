@@ -32,27 +32,20 @@ class Metadata:
 
     Attributes:
         hints_version: the version of the hints that it takes, or `None` if it takes none.
-        size_multiple: it runs at any size, but pads to a multiple of this inside.
-        tile_alignment: tiles that start at multiples of this see the same windows as the whole picture.
+        pools_globally: whether tiles of one picture must share their context to agree.
         context_size: C, the length of the pooled vector.
         network: the `NetworkConfig`, from which training can rebuild it.
     """
 
     format_version: int = FORMAT_VERSION
     hints_version: int | None
-    size_multiple: int
-    tile_alignment: int
+    pools_globally: bool
     context_size: int
     network: dict[str, Any]
 
     @property
     def takes_hints(self) -> bool:
         return self.hints_version is not None
-
-    @property
-    def pools_globally(self) -> bool:
-        """Whether tiles of one picture must share their context to agree."""
-        return bool(self.network["pool_over"] == "everything")
 
     def to_json(self) -> str:
         return json.dumps(dataclasses.asdict(self))

@@ -62,9 +62,9 @@ class Network(nn.Module):
         self.config = config
         inputs = 3 + config.hints * HINT_CHANNELS + config.concatenate_trimap
         self.blank_inputs = -inputs % 4  # onnxruntime's fast convolution takes channels in fours
-        centres = torch.ones(1, HINT_CHANNELS, 1, 1)
+        centres = torch.ones(HINT_CHANNELS, 1, 1)  # a fourth axis would get strides that DDP cannot copy
         for first in COLOUR_TRIPLES:  # differences of colours, which are centred already
-            centres[:, first : first + 3] = 0
+            centres[first : first + 3] = 0
         self.register_buffer("hint_centres", centres, persistent=False)
         self.extractor = Extractor(inputs + self.blank_inputs, config)
         self.stages = nn.ModuleList(Stage(index, config) for index in range(STAGES))
