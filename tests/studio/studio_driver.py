@@ -1,7 +1,6 @@
 """A real server and a real browser, for the tests and the benchmark."""
 
 import shutil
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,13 +23,11 @@ FLAGS = [
 @contextmanager
 def serving(folder: Path, image: Path | None = None, port: int | None = 0) -> Iterator[Server]:
     server = Server(image, port, folder)
-    thread = threading.Thread(target=server.run)
-    thread.start()
+    server.start()
     try:
         yield server
     finally:
         server.stop()
-        thread.join()
 
 
 @contextmanager

@@ -3,11 +3,14 @@
 import http.client
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from types import SimpleNamespace
 
 import httpx
 import numpy as np
@@ -207,18 +210,31 @@ def test_a_bad_picture_is_refused_before_listening(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-def test_the_command_prints_its_address_and_stops_at_ctrl_c(tmp_path):
-    command = [sys.executable, "-m", "mattekit", "studio", "--port", "0", "--no-browser"]
-    environment = {**os.environ, "XDG_CONFIG_HOME": str(tmp_path)}
+def test_the_command_prints_its_address_and_ctrl_c_stops_it_even_during_an_export(tmp_path):
+    endless = (
+        "import time, mattekit.cli; from mattekit.batch.recipe import Recipe;"
+        "Recipe.render = lambda *_: (print('exporting', flush=True), time.sleep(600)); mattekit.cli.main()"
+    )
+    command = [sys.executable, "-c", endless, "studio", "--port", "0", "--no-browser"]
+    environment = {**os.environ, "XDG_CONFIG_HOME": str(tmp_path), "TMPDIR": str(tmp_path)}
     with subprocess.Popen(
         command, env=environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE
     ) as run:
         try:
-            address = run.stdout.readline().strip()
-            assert address.startswith("http://127.0.0.1:")
-            assert httpx.get(address, timeout=60, trust_env=False).status_code == 200
+            port, token = re.fullmatch(
+                r"http://127.0.0.1:(\d+)/\?token=(.+)\n", run.stdout.readline()
+            ).groups()
+            with client_of(SimpleNamespace(port=port, token=token)) as client, ThreadPoolExecutor() as pool:
+                pool.submit(
+                    client.post,
+                    f"{upload(client, png(COLOURS))}/export",
+                    json={"runs": RUNS, "kind": "matte"},
+                )
+                assert run.stdout.readline() == "exporting\n"
+                run.send_signal(signal.SIGINT)
+                errors = run.communicate(timeout=60)[1]
         finally:
-            run.send_signal(signal.SIGINT)
-        errors = run.communicate(timeout=60)[1]
+            run.kill()
     assert run.returncode == 0
     assert len(errors.splitlines()) == 1
+    assert not list(tmp_path.glob("mattekit-*"))

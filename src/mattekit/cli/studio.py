@@ -1,6 +1,7 @@
 """`mattekit studio`."""
 
 import os
+import signal
 import sys
 import threading
 from contextlib import suppress
@@ -9,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from mattekit.errors import needs_extra
+from mattekit.errors import UnavailableError, needs_extra
 
 
 def studio(
@@ -31,12 +32,17 @@ def studio(
         from mattekit.studio.server import Server
 
     server = Server(image, port, Path(typer.get_app_dir("mattekit"), "paintings"))
-    print(server.address, flush=True)
-    print("The studio is at that address. Ctrl-C stops it, and your painting is kept.", file=sys.stderr)
-    if browser and _has_desktop():
-        threading.Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    server.start()
     with suppress(KeyboardInterrupt):
-        server.run()
+        print(server.address, flush=True)
+        print("The studio is at that address. Ctrl-C stops it, and your painting is kept.", file=sys.stderr)
+        if browser and _has_desktop():
+            threading.Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
+        server.wait()
+        raise UnavailableError("the studio's server stopped by itself: start it again")
+    server.stop(patience=1)
+    os._exit(0)  # a matte in progress cannot be interrupted, and Python would wait for it
 
 
 def _has_desktop() -> bool:

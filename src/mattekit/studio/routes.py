@@ -40,6 +40,7 @@ class Studio:
 
     library: Library
     paintings: Paintings
+    scratch: pathlib.Path
     argument: File | None
 
 
@@ -138,7 +139,7 @@ def find_edge(opened: Opened, asked: Matting) -> Response:
 def export(studio: Current, opened: Opened, asked: Export) -> Response:
     """Runs the command's own recipe on files, so the bytes are the command's."""
     picture: Source = opened.picture
-    with tempfile.TemporaryDirectory(prefix="mattekit-") as folder:
+    with tempfile.TemporaryDirectory(dir=studio.scratch) as folder:
         trimap, scene = pathlib.Path(folder, "trimap.png"), pathlib.Path(folder, "scene")
         write_picture(trimap, _trimap(opened, asked))
         if asked.scene:

@@ -3,7 +3,9 @@
 import os
 import secrets
 import socket
+import tempfile
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Final
@@ -28,7 +30,7 @@ USUAL_PORT: Final = 8642
 
 
 class Server:
-    """Listens from the moment it is made, and answers while `run` runs.
+    """Listens from the moment it is made, and answers on a thread of its own between `start` and `stop`.
 
     Args:
         image: the picture to open first.
@@ -37,33 +39,34 @@ class Server:
     """
 
     def __init__(self, image: Path | None, port: int | None, folder: Path) -> None:
-        studio = Studio(Library(), Paintings(folder), _read(image) if image else None)
-        if studio.argument:
-            studio.library.open(studio.argument.data, str(image))
+        library, argument = Library(), _read(image) if image else None
+        if argument:
+            library.open(argument.data, argument.name)
         self._socket = _listen(port)
         self.port: int = self._socket.getsockname()[1]
         self.token = secrets.token_urlsafe(24)
         self.address = f"http://{HOST}:{self.port}/?token={self.token}"
+        self._scratch = tempfile.TemporaryDirectory(prefix="mattekit-", ignore_cleanup_errors=True)
+        studio = Studio(library, Paintings(folder), Path(self._scratch.name), argument)
         app = create_app(studio, self.port, self.token)
-        self._uvicorn = uvicorn.Server(
-            uvicorn.Config(
-                app,
-                log_level="error",
-                lifespan="off",
-                ws="none",
-                proxy_headers=False,
-                timeout_graceful_shutdown=1,
-            )
-        )
+        config = uvicorn.Config(app, log_level="error", lifespan="off", ws="none", proxy_headers=False)
+        self._uvicorn = uvicorn.Server(config)
+        self._thread = threading.Thread(target=self._uvicorn.run, args=[[self._socket]], daemon=True)
 
-    def run(self) -> None:
-        """Answer until Ctrl-C or `stop`."""
+    def start(self) -> None:
+        self._thread.start()
         threading.Thread(target=_warm_up, daemon=True).start()
-        with self._socket:
-            self._uvicorn.run([self._socket])
 
-    def stop(self) -> None:
+    def wait(self) -> None:
+        while self._thread.is_alive():
+            time.sleep(0.5)  # Ctrl-C inside `join` would leave the thread marked as finished
+
+    def stop(self, patience: float | None = None) -> None:
+        """Give requests in progress `patience` seconds to finish."""
         self._uvicorn.should_exit = True
+        self._thread.join(patience)
+        self._socket.close()
+        self._scratch.cleanup()
 
 
 def _read(image: Path) -> File:
