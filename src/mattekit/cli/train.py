@@ -24,7 +24,6 @@ def train(
         str | None,
         Option(
             "--from",
-            "--start",
             metavar="WEIGHTS",
             help="Start from 'shipped', 'imagenet', an exported model or another run.",
         ),
