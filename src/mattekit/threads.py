@@ -58,10 +58,12 @@ def set_threads(count: int | None) -> None:
     _new_pool()
 
 
-def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """`[function(item) for item in items]` on the pool. The caller works too, so calls may nest."""
+def parallel_map(
+    function: Callable[[Item], Result], items: Iterable[Item], most: int | None = None
+) -> list[Result]:
+    """`[function(item) for item in items]`, `most` at a time. The caller works too, so calls may nest."""
     work = list(items)
-    helpers = min(_count, len(work)) - 1
+    helpers = min(_count, most or _count, len(work)) - 1
     if helpers < 1:
         return [function(item) for item in work]
 
@@ -81,13 +83,15 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
             abandoned.set()
             raise
 
-    futures = []
+    # A cancelled request stays in a busy pool's queue, where it must not keep this call's arrays alive.
+    request, futures = [drain], []
     with contextlib.suppress(RuntimeError):  # pools close once the main thread ends; the caller works alone
-        futures += [_pool.submit(drain) for _ in range(helpers)]
+        futures += [_pool.submit(lambda: [run() for run in request]) for _ in range(helpers)]
     drain()
     for future in futures:
         if not future.cancel():
             future.result()
+    request.clear()
     return [results[index] for index in range(len(work))]
 
 

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import threading
+import weakref
 
 import numba
 import numpy as np
@@ -75,3 +76,19 @@ set_threads(2)
 threading.Thread(target=lambda: threading.main_thread().join() or print(parallel_map(abs, [-1, -2]))).start()
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[1, 2]"
+
+
+def test_nested_calls_let_go_of_their_arrays(three_threads):
+    together = threading.Barrier(3)
+
+    def outer(_):
+        together.wait(10)  # every thread is now busy, so the inner requests are never taken up
+        array = np.zeros(2)
+        parallel_map(array.__getitem__, range(2))
+        reference = weakref.ref(array)
+        del array
+        freed = reference() is None
+        together.wait(10)
+        return freed
+
+    assert all(parallel_map(outer, range(3)))

@@ -79,7 +79,7 @@ def test_patches_merge_in_swin_s_order():
 
 
 def test_fusion_takes_detail_only_from_outside_the_background():
-    fusion = stirred(Fusion(3, 4, 5, tiny().network))
+    fusion = stirred(Fusion(3, 4, 5, 4, tiny().network))
     finer, features, context = torch.randn(1, 3, 8, 8), torch.randn(1, 4, 4, 4), torch.randn(1, 5, 1, 1)
     mask = torch.tensor([0.0, 0, 1, 1]).expand(1, 1, 4, 4)
     change = (
@@ -89,7 +89,7 @@ def test_fusion_takes_detail_only_from_outside_the_background():
 
 
 def test_a_shut_gate_leaves_fusion_with_beta_and_the_skip():
-    fusion = stirred(Fusion(3, 4, 5, tiny().network))
+    fusion = stirred(Fusion(3, 4, 5, 4, tiny().network))
     fusion.gamma.bias.data.fill_(-100)
     features, context = torch.randn(1, 4, 4, 4), torch.randn(1, 5, 1, 1)
     fused = fusion(torch.randn(1, 3, 8, 8), features, context, torch.ones(1, 1, 4, 4))

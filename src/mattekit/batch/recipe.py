@@ -81,9 +81,9 @@ class Recipe:
     def load_models(self) -> None:
         """Load, once for each process, the models that every picture needs."""
         if self.product != "trimap" and isinstance(self.method, TransMatting):
-            from mattekit.methods.transmatting.runner import load_model
+            from mattekit.methods.transmatting.runner import Runner
 
-            load_model(self.method.weights, self.method.device)
+            Runner(self.method.weights, self.method.device).model()
         if self.guide_file is None:
             from mattekit.guides import clicks
 

@@ -35,9 +35,9 @@ class TransMatting(Method):
             raise OptionError(f"weights must be the path of an exported model, not {self.weights!r}")
 
     def matte(self, colours: Colours, trimap: Trimap) -> Alpha:
-        from mattekit.methods.transmatting.runner import load_model, network_matte
+        from mattekit.methods.transmatting.runner import Runner
 
-        return network_matte(load_model(self.weights, self.device), colours, trimap)
+        return Runner(self.weights, self.device).matte(colours, trimap)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +48,7 @@ class Auto(TransMatting):
     summary: ClassVar[str] = "PAMM guides the network, at the scales that the trimap calls for"
 
     def matte(self, colours: Colours, trimap: Trimap) -> Alpha:
-        from mattekit.methods.transmatting.runner import load_model
+        from mattekit.methods.transmatting.runner import Runner
         from mattekit.methods.transmatting.scales import multiscale_matte
 
-        return multiscale_matte(load_model(self.weights, self.device), colours, trimap)
+        return multiscale_matte(Runner(self.weights, self.device), colours, trimap)

@@ -5,6 +5,7 @@ import ctypes
 import functools
 import os
 import weakref
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -17,18 +18,53 @@ from mattekit.threads import thread_count
 from mattekit.types import UNKNOWN, Alpha, Colours, Floats, Trimap
 
 _CONTEXT_TILES = 4  # pooled once, for all tiles to share
+_MOST_AT_ONCE = 4  # tiles, so that memory does not grow with the cores
 
 
-def load_model(weights: str | os.PathLike[str] | None, device: str) -> Model:
-    """The model in a file, or the shipped one. It is opened again only if the file has changed."""
-    path, version = SHIPPED_MODEL if weights is None else Path(weights), None
-    with contextlib.suppress(OSError):  # `open_model` names the cause
-        status = path.stat()
-        version = status.st_ino, status.st_size, status.st_mtime_ns
-    return _cached_model(path, version, device, thread_count())
+@dataclass(frozen=True)
+class Runner:
+    """Runs the model in a file, or the shipped one."""
+
+    weights: str | os.PathLike[str] | None
+    device: str
+
+    def model(self, threads: int | None = None) -> Model:
+        """The file is opened again only if it has changed."""
+        path, version = SHIPPED_MODEL if self.weights is None else Path(self.weights), None
+        with contextlib.suppress(OSError):  # `open_model` names the cause
+            status = path.stat()
+            version = status.st_ino, status.st_size, status.st_mtime_ns
+        return _cached_model(path, version, self.device, threads or thread_count())
+
+    def matte(self, colours: Colours, trimap: Trimap, coarse: Alpha | None = None) -> Alpha:
+        """One pass at the picture's own size. It corrects `coarse`, its own enlarged matte, or else PAMM's."""
+        if (trimap == UNKNOWN).all():
+            raise InputError(
+                "the trimap is all unknown: mark some background in black or foreground in white"
+            )
+        colours, tiles = _exposed(colours, trimap), plan_tiles(trimap, core=512, margin=32)
+        # Tiles side by side use cores better than threads within a tile do.
+        at_once = min(thread_count(), _MOST_AT_ONCE) if len(tiles) > 1 and self.device == "cpu" else 1
+        model = self.model(thread_count() // at_once)
+        if model.metadata.takes_hints:
+            surroundings = Surroundings(colours, trimap)
+            first = pamm_matte(colours, trimap) if coarse is None else coarse
+
+        def run(rows: slice, columns: slice, context: Floats | None) -> tuple[Floats, Floats]:
+            image, labels = input_planes(colours, trimap, rows, columns)
+            hints = None
+            if model.metadata.takes_hints:
+                hints = surroundings.hints(image, labels, first, coarse is not None, rows, columns)[None]
+            return model.run(image[None], labels[None], hints, context=context)
+
+        context = None
+        if len(tiles) > 1 and model.metadata.pools_globally:
+            sample = tiles[:: -(-len(tiles) // _CONTEXT_TILES)]
+            context = np.mean([run(down.seen, across.seen, None)[1] for down, across in sample], axis=0)
+        return blend_tiles(trimap, tiles, lambda rows, columns: run(rows, columns, context)[0][0, 0], at_once)
 
 
-@functools.lru_cache(maxsize=2)
+@functools.lru_cache(maxsize=4)
 def _cached_model(path: Path, version: object, device: str, threads: int) -> Model:
     model = open_model(path, device, threads)
     _open_sessions.add(model.session)
@@ -45,29 +81,6 @@ def _forget_sessions() -> None:
 _open_sessions: weakref.WeakSet[object] = weakref.WeakSet()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_forget_sessions)
-
-
-def network_matte(model: Model, colours: Colours, trimap: Trimap, coarse: Alpha | None = None) -> Alpha:
-    """One pass at the picture's own size. It corrects `coarse`, its own enlarged matte, or else PAMM's."""
-    if (trimap == UNKNOWN).all():
-        raise InputError("the trimap is all unknown: mark some background in black or foreground in white")
-    colours = _exposed(colours, trimap)
-    if model.metadata.takes_hints:
-        surroundings = Surroundings(colours, trimap)
-        first = pamm_matte(colours, trimap) if coarse is None else coarse
-
-    def run(rows: slice, columns: slice, context: Floats | None) -> tuple[Floats, Floats]:
-        image, labels = input_planes(colours, trimap, rows, columns)
-        hints = None
-        if model.metadata.takes_hints:
-            hints = surroundings.hints(image, labels, first, coarse is not None, rows, columns)[None]
-        return model.run(image[None], labels[None], hints, context=context)
-
-    tiles, context = plan_tiles(trimap, core=512, margin=32), None
-    if len(tiles) > 1 and model.metadata.pools_globally:
-        sample = tiles[:: -(-len(tiles) // _CONTEXT_TILES)]
-        context = np.mean([run(down.seen, across.seen, None)[1] for down, across in sample], axis=0)
-    return blend_tiles(trimap, tiles, lambda rows, columns: run(rows, columns, context)[0][0, 0])
 
 
 def _exposed(colours: Colours, trimap: Trimap) -> Colours:

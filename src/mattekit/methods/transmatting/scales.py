@@ -9,31 +9,32 @@ import math
 
 import numpy as np
 
-from mattekit.methods.transmatting.model_file import Model
-from mattekit.methods.transmatting.runner import network_matte
+from mattekit.methods.transmatting.runner import Runner
 from mattekit.resampling import distance_to, resize
 from mattekit.solvers.stencil import occupied_cells
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Trimap
 
-_DEPTH = 24.0  # the mean distance from an unknown pixel to a known one that one pass handles well
+# The mean distance from an unknown pixel to a known one that one pass handles well: for a band between
+# foreground and background, and for glass or smoke, which have only one of them and were learnt wider.
+_BAND_DEPTH, _GLASS_DEPTH = 24.0, 56.0
 _EDGE_WIDTH = 3.5  # of a sharp photograph, as `_edge_width` measures it
 _SMALL_PICTURE = 400_000  # pixels; softness alone does not shrink a picture below this
 _SMALLEST_STEP, _LARGEST_STEP = 1.5, 4.5  # what the second pass was trained on
 _SAMPLES = 120_000
 
 
-def multiscale_matte(model: Model, colours: Colours, trimap: Trimap) -> Alpha:
+def multiscale_matte(runner: Runner, colours: Colours, trimap: Trimap) -> Alpha:
     """A network that takes no hints has no way to be given a coarser matte, so it runs once."""
-    factor = reduction(colours, trimap) if model.metadata.takes_hints else 1.0
+    factor = reduction(colours, trimap) if runner.model().metadata.takes_hints else 1.0
     steps = math.ceil(math.log(factor, _LARGEST_STEP)) if factor >= _SMALLEST_STEP else 0
     copies = [(colours, trimap)]
     for _ in range(steps):
         copies.append(shrunk(*copies[-1], factor ** (1 / steps)))
-    alpha = network_matte(model, *copies.pop())
+    alpha = runner.matte(*copies.pop())
     for colours, trimap in reversed(copies):
         coarse = resize(alpha, *trimap.shape)
         np.copyto(coarse, trimap == FOREGROUND, where=trimap != UNKNOWN)
-        alpha = network_matte(model, colours, trimap, coarse)
+        alpha = runner.matte(colours, trimap, coarse)
     return alpha
 
 
@@ -44,7 +45,9 @@ def reduction(colours: Colours, trimap: Trimap) -> float:
     known = occupied_cells(trimap != UNKNOWN, stride)  # sampling would miss thin strokes
     if not (unknown.any() and known.any()):
         return 1.0
-    factor = max(stride * (float(distance_to(known)[unknown].mean()) + 0.5) / _DEPTH, 1)
+    depth = stride * (float(distance_to(known)[unknown].mean()) + 0.5)
+    is_band = trimap.min() == BACKGROUND and trimap.max() == FOREGROUND
+    factor = max(depth / (_BAND_DEPTH if is_band else _GLASS_DEPTH), 1)
     room = math.sqrt(trimap.size / _SMALL_PICTURE)
     if room > max(factor, _SMALLEST_STEP):
         rows, columns = np.nonzero(unknown)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mattekit.threads import parallel_map
 from mattekit.types import FOREGROUND, UNKNOWN, Alpha, Floats, Mask, Trimap
 
 _FADE = 16  # each side of a border between cores
@@ -54,12 +55,20 @@ def plan_tiles(trimap: Trimap, *, core: int, margin: int) -> list[Tile]:
     return tiles
 
 
-def blend_tiles(trimap: Trimap, tiles: list[Tile], matte: Callable[[slice, slice], Alpha]) -> Alpha:
+def blend_tiles(
+    trimap: Trimap, tiles: list[Tile], matte: Callable[[slice, slice], Alpha], at_once: int = 1
+) -> Alpha:
     """One matte from `matte(rows, columns)` of what each tile sees. Known pixels come back exactly."""
+
+    def weighted(tile: Tile) -> Alpha:
+        down, across = tile
+        return matte(down.seen, across.seen)[down.within, across.within] * (
+            down.weights[:, None] * across.weights
+        )
+
     alpha = np.zeros(trimap.shape, np.float32)
-    for down, across in tiles:
-        part = matte(down.seen, across.seen)[down.within, across.within]
-        alpha[down.answered, across.answered] += part * down.weights[:, None] * across.weights
+    for (down, across), part in zip(tiles, parallel_map(weighted, tiles, at_once), strict=True):
+        alpha[down.answered, across.answered] += part
     np.copyto(alpha, trimap == FOREGROUND, where=trimap != UNKNOWN)
     return alpha
 

@@ -19,7 +19,7 @@ from mattekit.training.generator.trimaps import make_trimap
 from mattekit.training.generator.vapour import vapour
 from mattekit.types import UNKNOWN, Alpha, Colours, Trimap
 
-_SHARES = {hair: 25, fur: 16, solid: 13, foliage: 12, mesh: 8, sheer: 12, vapour: 14}
+_SHARES = {hair: 25, fur: 15, solid: 11, foliage: 11, mesh: 8, sheer: 10, vapour: 20}
 _COMPANIONS = {hair: 2, fur: 3, solid: 4, foliage: 1}
 _SMALLEST, _LARGEST = 64, 1024
 
@@ -64,7 +64,9 @@ class Generator:
             subject(stage)
             foreground, alpha = through_lens(stage)
             trimap = make_trimap(stage, alpha)
-            if _is_instructive(alpha, trimap) and _stands_out(foreground, background, alpha):
+            # Smoke shows by the detail that it hides, even where it has the background's colour.
+            visible = subject is vapour or _stands_out(foreground, background, alpha)
+            if visible and _is_instructive(alpha, trimap):
                 break
             stage = Stage(rng, self._photos, size)
         if subject is not vapour and stage.chance(0.55):

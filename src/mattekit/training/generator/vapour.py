@@ -11,7 +11,7 @@ from mattekit.training.generator.stage import Field, Points, Stage, blur
 
 
 def vapour(stage: Stage) -> None:
-    forms = {_cloud: 34, _puffs: 10, _wisps: 8, _flame: 15, _rings: 12, _flare: 9, _lit_shape: 6, _trails: 6}
+    forms = {_cloud: 38, _puffs: 9, _wisps: 7, _flame: 13, _rings: 13, _flare: 8, _lit_shape: 7, _trails: 5}
     radius = stage.spread(50, 150) * math.sqrt(stage.size / 256)
     position = (stage.grid() - stage.place(0.18)) * complex(np.exp(1j * stage.angle()) / radius)
     form = stage.choose(forms)
@@ -26,7 +26,7 @@ def vapour(stage: Stage) -> None:
 
 
 def _colours(stage: Stage, density: Field) -> Field:
-    match stage.choose({"pale": 45, "grey": 25, "warm": 12, "any": 18}):
+    match stage.choose({"pale": 42, "grey": 32, "warm": 10, "any": 16}):
         case "pale":
             colour = materials.hsv(stage.uniform(0, 1), stage.uniform(0, 0.5), stage.uniform(0.7, 1))
         case "grey":

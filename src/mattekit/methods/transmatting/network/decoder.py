@@ -1,6 +1,7 @@
 """The ResNet-34 U-Net decoder (Cai et al., section 4.2): four levels and a head, each doubling the size."""
 
 from torch import Tensor, nn
+from torch.nn import functional
 
 from mattekit.methods.transmatting.network.config import NetworkConfig
 from mattekit.methods.transmatting.network.layers import (
@@ -42,7 +43,8 @@ class Head(nn.Module):
 
     def forward(self, coarser: Tensor, detail: Tensor) -> Tensor:
         if self.gain is not None:
-            detail = detail * doubled(self.gain(coarser) + 1)
+            gain = self.gain[0]  # adding 1 to its result instead would slow onnxruntime's enlarging
+            detail = detail * doubled(functional.conv2d(coarser, gain.weight, gain.bias + 1))
         features = doubled(self.project(coarser)).add_(detail).relu_()
         for layer in self.layers:
             features = layer(features).relu_()

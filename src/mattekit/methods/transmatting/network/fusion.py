@@ -33,10 +33,12 @@ def pooled_nearby(features: Tensor, weights: Tensor, cell: int) -> Tensor:
 class Fusion(nn.Module):
     """Enrich T(n) with the non-background detail of T(n−1), as the pooled T(n+1) directs."""
 
-    def __init__(self, finer: int, width: int, coarser: int, config: NetworkConfig) -> None:
+    def __init__(self, finer: int, width: int, coarser: int, cell: int, config: NetworkConfig) -> None:
+        """`cell` is how many positions of T(n) lie along one position of a context that is pooled nearby."""
         super().__init__()
         kernel, norm = config.link_kernel, config.batch_norm
-        self.nearby = config.pool_over == "nearby"
+        nearby = config.pool_over == "nearby"
+        self.spread = nn.Upsample(scale_factor=cell, mode="bilinear") if nearby else nn.Identity()
         self.detail = convolution(finer, finer, kernel, norm=norm) if config.fusion_local else None
         self.align = convolution(finer * config.fusion_local + width, width, kernel, norm=norm)
         self.gamma = nn.Linear(coarser, width) if config.fusion_global else None
@@ -50,13 +52,10 @@ class Fusion(nn.Module):
             fused = torch.cat([detail * non_background.to(detail.dtype), features], 1)
         fused = self.align(fused).relu_()
         if self.gamma is not None and self.beta is not None:
-            vectors = context.permute(0, 2, 3, 1)
+            # As convolutions, and enlarged by a fixed factor, these keep onnxruntime's fast memory layout.
             gamma, beta = (
-                part.permute(0, 3, 1, 2) for part in (self.gamma(vectors).sigmoid(), self.beta(vectors))
+                functional.conv2d(context, layer.weight[:, :, None, None], layer.bias)
+                for layer in (self.gamma, self.beta)
             )
-            if self.nearby:
-                gamma, beta = (
-                    functional.interpolate(part, fused.shape[2:], mode="bilinear") for part in (gamma, beta)
-                )
-            fused = torch.addcmul(beta, fused, gamma)
+            fused = torch.addcmul(self.spread(beta), fused, self.spread(gamma.sigmoid()))
         return self.fuse(fused).add_(features)

@@ -71,7 +71,7 @@ class Network(nn.Module):
 
         widths = (config.detail_width, config.extractor_width, *config.widths)
         self.fusions = nn.ModuleList(
-            Fusion(widths[index], widths[index + 1], widths[index + 2], config)
+            Fusion(widths[index], widths[index + 1], widths[index + 2], 2 ** (STAGES - index), config)
             for index in range(STAGES if config.fusion else 0)
         )
         decoded = (widths[-1], *config.decoder_widths)
