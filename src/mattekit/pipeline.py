@@ -158,7 +158,7 @@ def blend(colours: Colours, alpha: Alpha, background: Colours) -> Colours:
         cover = alpha[start:stop, :, None]
         out[start:stop] = cover * colours[start:stop] + (1 - cover) * background[start:stop]
 
-    parallel_ranges(mix, len(out), rows_per_piece(out.shape[1]))
+    parallel_ranges(mix, len(out), rows_per_piece(alpha.shape[1]))
     return out
 
 

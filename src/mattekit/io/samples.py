@@ -79,5 +79,5 @@ def to_depth(pixels: NDArray[Any], depth: int) -> NDArray[Any]:
         piece *= top
         out[start:stop] = np.rint(piece, out=piece)
 
-    parallel_ranges(convert, len(out), rows_per_piece(out.shape[1]))
+    parallel_ranges(convert, len(out), rows_per_piece(np.size(out, 1)))
     return out

@@ -48,7 +48,7 @@ def build_coarse_space(system: System, colours: Colours) -> CoarseSpace:
     corners = np.stack([down[first + i, radius] * across[first + j, radius] for i, j in np.ndindex(2, 2)])
     basis = aligned_zeros(len(tiles), CHANNELS, LANES, dtype=np.float32)
     level = Level.around(tiles, tiles + 1, radius=(radius + 5) // TILE)
-    colours = np.require(colours, requirements="CW")
+    colours = np.require(colours, requirements=["C", "W"])
 
     def project(start: int, stop: int) -> None:
         halo = np.ones((CHANNELS, TILE + 2 * radius, TILE + 2 * radius), np.float32)

@@ -88,7 +88,7 @@ class System:
         side = 2 * radius + 1
         _check_memory(len(tiles) * LANES * (_BYTES_PER_ENTRY * side**2 + _BYTES_BESIDES))
         return cls(
-            trimap=np.require(trimap, requirements="CW"),
+            trimap=np.require(trimap, requirements=["C", "W"]),
             tiles=tiles,
             numbers=numbers,
             stencil=aligned_zeros(len(tiles), side, side, LANES),

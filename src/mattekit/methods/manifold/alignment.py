@@ -20,7 +20,7 @@ def align(
 ) -> System:
     """Assemble the system from each window that holds an unknown pixel. Known pixels move to the right side."""
     system = System.empty(trimap, radius=window - 1)
-    colours = np.require(colours, requirements="CW")  # numba would compile again for a read-only array
+    colours = np.require(colours, requirements=["C", "W"])  # numba would compile again for a read-only array
     tops, lefts = (_window_starts(length, window, spacing) for length in trimap.shape)
     chunk = LANES * max(1, _CHUNK_ENTRIES // (LANES * window**4))
 
@@ -92,7 +92,8 @@ def _add_blocks(
             for dx in range(3):
                 inside &= trimap[np.uint64(top + dy), np.uint64(left + dx)] == UNKNOWN
         if inside:  # the usual case: with constants, the loops unroll and the tests vanish
-            _add_block(blocks, slot, top, left, np.intp(3), inside, trimap, numbers, stencil, rhs)
+            three = int(np.intp(3))  # numba would compile the subroutine again for a literal
+            _add_block(blocks, slot, top, left, three, inside, trimap, numbers, stencil, rhs)
         else:
             _add_block(blocks, slot, top, left, window, inside, trimap, numbers, stencil, rhs)
 

@@ -99,7 +99,7 @@ class Surroundings:
         cells = [-(-length // TILE) for length in trimap.shape]
         sums, counts = np.zeros((2, *cells, 4), np.float32), np.zeros((2, _BINS, _BINS, _BINS))
         _collect(read_only(colours), read_only(trimap, np.uint8), sums, counts)
-        self._present = sums[..., 3].any(axis=(1, 2)).astype(np.float64)
+        self._present = np.array([region[..., 3].any() for region in sums], np.float64)
         fields = parallel_map(_nearby, sums)
         if guessed is not None and self._present.all():
             guess, known = fields if guessed == FOREGROUND else fields[::-1]
@@ -139,10 +139,8 @@ def _push_pull(sums: Floats) -> Floats:
     if height * width <= 16:
         return np.broadcast_to(sums.sum(axis=(0, 1)) / weight.sum(), sums.shape).copy()
     coarser = _push_pull(4 * resize(sums, (height + 1) // 2, (width + 1) // 2))
-    filled: Floats = (sums + np.maximum(_FULL - weight, 0) * resize(coarser, height, width)) / np.maximum(
-        weight, _FULL
-    )
-    return filled
+    lacking = np.maximum(_FULL - weight, 0)
+    return np.divide(sums + lacking * resize(coarser, height, width), weight + lacking, dtype=np.float32)
 
 
 def _commonness(histogram: Floats) -> Floats:
@@ -158,7 +156,7 @@ def _commonness(histogram: Floats) -> Floats:
         return result
 
     density = (blurred(0.6) + 0.1 * blurred(2.0)) / max(float(histogram.sum()), 1)
-    return np.log1p(density * 1e6) / 10
+    return np.log1p(density * 1e6, dtype=np.float32) * np.float32(0.1)
 
 
 def _bilinear_weights() -> Doubles:

@@ -43,8 +43,8 @@ class Head(nn.Module):
 
     def forward(self, coarser: Tensor, detail: Tensor) -> Tensor:
         if self.gain is not None:
-            gain = self.gain[0]  # adding 1 to its result instead would slow onnxruntime's enlarging
-            detail = detail * doubled(functional.conv2d(coarser, gain.weight, gain.bias + 1))
+            weight, bias = self.gain.parameters()  # adding 1 to the result would slow onnxruntime's enlarging
+            detail = detail * doubled(functional.conv2d(coarser, weight, bias + 1))
         features = doubled(self.project(coarser)).add_(detail).relu_()
         for layer in self.layers:
             features = layer(features).relu_()
