@@ -106,7 +106,7 @@ def test_hair_thinner_than_the_small_copy_s_pixels_survives():
     y, x = np.mgrid[:640, :640]
     truth = ((y > 520) | ((x % 50 == 25) & (y > 150))).astype(np.float32)
     colours = np.float32([0.6, 0.75, 0.9]) + truth[..., None] * np.float32([-0.35, -0.6, -0.8])
-    trimap = np.select([y > 540, y < 100], [255, 0], 128).astype(np.uint8)
+    trimap = np.select([(y > 540) & (y < 560), (y > 80) & (y < 100)], [255, 0], 128).astype(np.uint8)
     assert reduction(colours, trimap) > 4
     alpha = mattekit.estimate_alpha(colours, trimap)[200:480]
     assert alpha[:, 25::50].mean() > 0.5 and alpha[:, 28::50].mean() < 0.05

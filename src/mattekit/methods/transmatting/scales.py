@@ -14,9 +14,10 @@ from mattekit.resampling import distance_to, resize
 from mattekit.solvers.stencil import occupied_cells
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Trimap
 
-# The mean distance from an unknown pixel to a known one that one pass handles well: for a band between
-# foreground and background, and for glass or smoke, which have only one of them and were learnt wider.
-_BAND_DEPTH, _GLASS_DEPTH = 24.0, 56.0
+# The mean distance from an unknown pixel to a known one that one pass handles well. Someone who drew a
+# trimap left a wide region unknown for its fine detail, such as a net's; strokes leave the very outline to find.
+_TRIMAP_DEPTH, _STROKES_DEPTH = 56.0, 22.0
+_STROKES_COVER = 0.2  # of the picture, at most
 _EDGE_WIDTH = 3.5  # of a sharp photograph, as `_edge_width` measures it
 _SMALL_PICTURE = 400_000  # pixels; softness alone does not shrink a picture below this
 _SMALLEST_STEP, _LARGEST_STEP = 1.5, 4.5  # what the second pass was trained on
@@ -46,8 +47,8 @@ def reduction(colours: Colours, trimap: Trimap) -> float:
     if not (unknown.any() and known.any()):
         return 1.0
     depth = stride * (float(distance_to(known)[unknown].mean()) + 0.5)
-    is_band = trimap.min() == BACKGROUND and trimap.max() == FOREGROUND
-    factor = max(depth / (_BAND_DEPTH if is_band else _GLASS_DEPTH), 1)
+    strokes = 1 - unknown.mean() < _STROKES_COVER and (trimap.min(), trimap.max()) == (BACKGROUND, FOREGROUND)
+    factor = max(depth / (_STROKES_DEPTH if strokes else _TRIMAP_DEPTH), 1)
     room = math.sqrt(trimap.size / _SMALL_PICTURE)
     if room > max(factor, _SMALLEST_STEP):
         rows, columns = np.nonzero(unknown)
