@@ -18,42 +18,41 @@ from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Trim
 # trimap left a wide region unknown for its fine detail, such as a net's; strokes leave the very outline to find.
 _TRIMAP_DEPTH, _STROKES_DEPTH = 56.0, 22.0
 _STROKES_COVER = 0.2  # of the picture, at most
-_EDGE_WIDTH = 3.5  # of a sharp photograph, as `_edge_width` measures it
-_SMALL_PICTURE = 400_000  # pixels; softness alone does not shrink a picture below this
-_SMALLEST_STEP, _LARGEST_STEP = 1.5, 4.5  # what the second pass was trained on
+_LARGEST_STEP = 4.5  # what the second pass was trained on
+_SMALLEST_STEP = 1.5
+
+# Edge widths as `_edge_width` measures them. A soft picture holds no detail to lose on the way, and each pass
+# over it adds error, so it is shrunk in one step until it is as crisp as the crispest photographs.
+_SOFT_EDGE, _CRISP_EDGE = 7.0, 2.3
+_SMALL_PICTURE = 400_000  # pixels; softness does not shrink a picture below this
 _SAMPLES = 120_000
 
 
 def multiscale_matte(runner: Runner, colours: Colours, trimap: Trimap) -> Alpha:
     """A network that takes no hints has no way to be given a coarser matte, so it runs once."""
     factor = reduction(colours, trimap) if runner.model().metadata.takes_hints else 1.0
-    steps = math.ceil(math.log(factor, _LARGEST_STEP)) if factor >= _SMALLEST_STEP else 0
-    copies = [(colours, trimap)]
-    for _ in range(steps):
-        copies.append(shrunk(*copies[-1], factor ** (1 / steps)))
-    alpha = runner.matte(*copies.pop())
-    for colours, trimap in reversed(copies):
-        coarse = resize(alpha, *trimap.shape)
-        np.copyto(coarse, trimap == FOREGROUND, where=trimap != UNKNOWN)
-        alpha = runner.matte(colours, trimap, coarse)
-    return alpha
+    if factor < _SMALLEST_STEP:
+        return runner.matte(colours, trimap)
+    coarse = resize(multiscale_matte(runner, *shrunk(colours, trimap, factor)), *trimap.shape)
+    np.copyto(coarse, trimap == FOREGROUND, where=trimap != UNKNOWN)
+    return runner.matte(colours, trimap, coarse)
 
 
 def reduction(colours: Colours, trimap: Trimap) -> float:
-    """How many times smaller the first copy should be."""
+    """How many times smaller the next copy should be."""
     stride = math.ceil(math.sqrt(trimap.size / _SAMPLES))
     unknown = trimap[::stride, ::stride] == UNKNOWN
     known = occupied_cells(trimap != UNKNOWN, stride)  # sampling would miss thin strokes
     if not (unknown.any() and known.any()):
         return 1.0
+    room = math.sqrt(trimap.size / _SMALL_PICTURE)
+    if room >= _SMALLEST_STEP:
+        rows, columns = np.nonzero(unknown)
+        if (width := _edge_width(colours, stride * rows, stride * columns)) > _SOFT_EDGE:
+            return min(width / _CRISP_EDGE, room)
     depth = stride * (float(distance_to(known)[unknown].mean()) + 0.5)
     strokes = 1 - unknown.mean() < _STROKES_COVER and (trimap.min(), trimap.max()) == (BACKGROUND, FOREGROUND)
-    factor = max(depth / (_STROKES_DEPTH if strokes else _TRIMAP_DEPTH), 1)
-    room = math.sqrt(trimap.size / _SMALL_PICTURE)
-    if room > max(factor, _SMALLEST_STEP):
-        rows, columns = np.nonzero(unknown)
-        factor = max(factor, min(_edge_width(colours, stride * rows, stride * columns) / _EDGE_WIDTH, room))
-    return factor
+    return min(max(depth / (_STROKES_DEPTH if strokes else _TRIMAP_DEPTH), 1), _LARGEST_STEP)
 
 
 def _edge_width(colours: Colours, rows: np.ndarray, columns: np.ndarray) -> float:
