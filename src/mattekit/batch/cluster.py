@@ -7,6 +7,7 @@ import time
 from concurrent.futures import CancelledError, Future
 from typing import cast
 
+from mattekit.allocator import keep_small_blocks
 from mattekit.batch import fingerprint
 from mattekit.batch.memory import WORKER_BYTES, Footprint, MemoryGate, available_memory
 from mattekit.batch.task import Report, Task, perform
@@ -100,5 +101,6 @@ _setting_up = threading.Lock()
 
 @functools.cache
 def _worker_state() -> tuple[MemoryGate, str]:
+    keep_small_blocks()
     limit = distributed.get_worker().memory_manager.memory_limit or available_memory()
     return MemoryGate(int(limit * _PAUSE_FRACTION) - WORKER_BYTES), fingerprint.of_installation()

@@ -18,13 +18,13 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
+from mattekit.allocator import keep_freed_memory
 from mattekit.datasets import Foreground
 from mattekit.errors import MattingError
 from mattekit.threads import set_threads
 from mattekit.training.augmentation import Compositor
 from mattekit.training.config import Config
 from mattekit.training.generator import Generator
-from mattekit.training.machine import keep_freed_memory
 from mattekit.training.planes import TRIMAP_PLANE, as_refinement, shuffled, stack_planes
 
 _SOURCE_STREAM: Final = 2

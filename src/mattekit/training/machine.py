@@ -1,22 +1,17 @@
 """Where a run computes: its device, its precision, and its place among `torchrun`'s processes."""
 
-import ctypes
 import os
-import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Final
 
 import torch
 from torch import Tensor, distributed
 
+from mattekit.allocator import keep_freed_memory
 from mattekit.errors import OptionError, UnavailableError
 from mattekit.threads import available_cores, set_threads
 from mattekit.training.config import RunConfig
-
-_M_TRIM_THRESHOLD: Final = -1
-_M_MMAP_MAX: Final = -4
 
 
 @dataclass(frozen=True)
@@ -76,14 +71,6 @@ def open_machine(run: RunConfig, device: str = "auto", threads: int | None = Non
         yield Machine(place, precision, workers, distributed.get_rank(), distributed.get_world_size())
     finally:
         distributed.destroy_process_group()
-
-
-def keep_freed_memory() -> None:
-    """Stop glibc from handing each step's large tensors back, only to fault them in again page by page."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_MAX, 0)
-        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
 
 
 def _is_fast_in_bfloat16(device: torch.device) -> bool:
