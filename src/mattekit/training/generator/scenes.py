@@ -19,7 +19,7 @@ from mattekit.training.generator.trimaps import make_trimap
 from mattekit.training.generator.vapour import vapour
 from mattekit.types import UNKNOWN, Alpha, Colours, Trimap
 
-_SHARES = {hair: 25, fur: 15, solid: 11, foliage: 11, mesh: 8, sheer: 10, vapour: 20}
+_SHARES = {hair: 25, fur: 12, solid: 10, foliage: 11, mesh: 9, sheer: 11, vapour: 22}
 _COMPANIONS = {hair: 2, fur: 3, solid: 4, foliage: 1}
 _SMALLEST, _LARGEST = 64, 1024
 

@@ -7,12 +7,12 @@ import numpy as np
 from mattekit.training.generator import materials
 from mattekit.training.generator.painting import Brush, behind, draw, paint
 from mattekit.training.generator.shapes import Body, fill, main_body, make_body, ramp
-from mattekit.training.generator.solids import add_part, paint_solid
+from mattekit.training.generator.solids import add_cord, add_part, paint_solid
 from mattekit.training.generator.stage import Field, Stage, blur, depth_in, turn
 
 
 def mesh(stage: Stage) -> None:
-    """Families of threads, from tulle to wire baskets, in one layer or two."""
+    """Families of threads, from tulle to wire baskets, in up to three layers."""
     body = main_body(stage, angular=0.5)
     texture = materials.smooth_surface(stage, _pale_or_any(stage))
     metal = stage.chance(0.4)
@@ -22,8 +22,9 @@ def mesh(stage: Stage) -> None:
     )
     if metal:
         texture = materials.highlights(stage, materials.lit(texture, np.exp(0.5 * _folds(stage) - 0.4)))
-    covers = [body.cover] if stage.chance(0.5) else [main_body(stage).cover * body.cover, body.cover]
-    for cover in covers:
+    layers = stage.choose({1: 40, 2: 50, 3: 10})  # a bag or a basket shows its far side too
+    covers = [body.cover * (1 if stage.chance(0.4) else main_body(stage).cover) for _ in range(layers - 1)]
+    for cover in [*covers, body.cover]:
         brush = Brush(texture, stage.uniform(0, 0.5), stage.uniform(-0.6, 0.6) * (1 + 1.5 * metal), cover)
         _weave(stage, brush, pitch, width)
     _finish(stage, body, texture, doubt=0.5)
@@ -77,10 +78,12 @@ def _finish(stage: Stage, body: Body, texture: Field, doubt: float) -> None:
             stage.doubt &= cover == 0
     if stage.chance(0.35):
         add_part(stage, body)
+    if stage.chance(0.3):
+        add_cord(stage, body)
 
 
 def sheer(stage: Stage) -> None:
-    stage.choose({_dense_cloth: 42, _veil: 19, _plastic: 17, _glass: 16, _drops: 6})(stage)
+    stage.choose({_dense_cloth: 36, _veil: 19, _plastic: 20, _glass: 20, _drops: 5})(stage)
 
 
 def _folds(stage: Stage) -> Field:
@@ -149,6 +152,10 @@ def _glaze(stage: Stage, cover: Field, rim_width: float) -> Field:
     glints = stage.noise(rim_width * stage.uniform(1.5, 4), stretch=stage.spread(1, 8)) + 0.4 * bands
     glints = np.clip((glints - stage.uniform(1.2, 2)) * stage.spread(1, 8), 0, stage.uniform(0.5, 1))
     paint(stage.layer, cover * glints, np.ones_like(texture), stage.ones)
+    if stage.chance(0.3):  # condensation, bubbles or cut facets
+        specks = stage.noise(stage.length(1.2, 5), stretch=stage.spread(1, 2)) + 0.5 * stage.swell(50)
+        specks = np.clip((specks - stage.uniform(-0.5, 1)) * stage.spread(0.3, 1), 0, 0.9)
+        paint(stage.layer, cover * specks, materials.smooth_surface(stage, _pale_or_any(stage)), stage.ones)
     return texture
 
 

@@ -23,6 +23,19 @@ def add_part(stage: Stage, body: Body) -> None:
         stage.doubt |= part.cover > 0
 
 
+def add_cord(stage: Stage, body: Body) -> None:
+    """Strings, wires or stalks that leave a body. Often only their strip in the trimap gives them away."""
+    count = stage.count(1, 3)
+    sites = body.sites(stage, count)
+    angles = np.angle(body.normals[sites]) + 0.6 * stage.normals(count)
+    lengths = stage.length(70, 260) * stage.uniforms(0.6, 1.3, count)
+    roots = body.outline[sites] - body.normals[sites] * stage.length(3, 30)
+    paths = curves(stage, roots, angles, lengths, stage.spread(0.1, 2.5), 32)
+    colour = materials.any_colour(stage) * (stage.uniform(0.05, 0.4) if stage.chance(0.35) else 1)
+    brush = _rod_brush(stage, materials.smooth_surface(stage, colour))
+    draw(stage, brush, paths, stage.length(1.5, 8), 1, np.ones(3))
+
+
 def solid(stage: Stage) -> None:
     stage.choose({_object: 66, _wicker: 19, _flowers: 15})(stage)
 
@@ -60,6 +73,8 @@ def _object(stage: Stage) -> None:
     paint_solid(stage, cover, texture)
     for _ in range(stage.count(0, 2)):
         add_part(stage, body)
+    if stage.chance(0.25):
+        add_cord(stage, body)
 
 
 def _wicker(stage: Stage) -> None:

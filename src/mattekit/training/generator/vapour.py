@@ -12,7 +12,7 @@ from mattekit.training.generator.stage import Field, Points, Stage, blur
 
 def vapour(stage: Stage) -> None:
     forms = {_cloud: 38, _puffs: 9, _wisps: 7, _flame: 13, _rings: 13, _flare: 8, _lit_shape: 7, _trails: 5}
-    radius = stage.spread(50, 150) * math.sqrt(stage.size / 256)
+    radius = stage.spread(60, 175) * math.sqrt(stage.size / 256)
     position = (stage.grid() - stage.place(0.18)) * complex(np.exp(1j * stage.angle()) / radius)
     form = stage.choose(forms)
     density = form(stage, position, radius)
@@ -36,7 +36,7 @@ def _colours(stage: Stage, density: Field) -> Field:
         case _:
             colour = materials.any_colour(stage)
     texture = materials.flat(stage, colour)
-    if stage.chance(0.35):
+    if stage.chance(0.45):
         return texture
     other = np.clip(colour * stage.spread(0.75, 1.4) + stage.spread(0.03, 0.25) * stage.normals(3), 0, 1)
     share = density if stage.chance(0.5) else np.clip(0.5 + 0.3 * stage.swell(stage.spread(40, 200)), 0, 1)
