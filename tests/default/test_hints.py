@@ -8,6 +8,7 @@ from mattekit.methods.transmatting.hints import (
     compute_hints,
     input_planes,
     pamm_matte,
+    with_guess,
 )
 
 FRONT, BACK = np.float32([0.9, 0.3, 0.1]), np.float32([0.1, 0.2, 0.6])
@@ -56,3 +57,12 @@ def test_a_missing_region_is_guessed_and_marked(label, nearness):
     hints = compute_hints(colours, np.where(trimap == label, np.uint8(128), trimap))
     assert np.abs(hints[MATTE_CHANNEL] - alpha).mean() < 0.01
     assert hints[nearness].max() <= 0 and hints[nearness].min() == pytest.approx(-1, abs=0.02)
+
+
+def test_each_object_gets_a_guess_of_its_own_but_a_speck_does_not():
+    trimap = np.zeros((200, 320), np.uint8)
+    trimap[20:180, 20:180] = trimap[80:120, 220:260] = trimap[8:16, 280:288] = 128
+    completed, _ = with_guess(trimap)
+    assert completed[100, [100, 240]].tolist() == [255, 255] and completed[12, 284] == 128
+    hints = compute_hints(np.random.default_rng(0).random((200, 320, 3), np.float32), trimap)
+    assert hints[7, 100, [100, 240]] == pytest.approx([-1, -1], abs=0.02)

@@ -21,9 +21,10 @@ from mattekit.compiler import kernel
 from mattekit.lanes import LANES, TILE, load, load_tile, maximum, minimum, splat, sqrt, store, store_tile
 from mattekit.methods.manifold.options import ClosedForm
 from mattekit.methods.transmatting.tiling import blend_tiles, plan_tiles
+from mattekit.regions import region_peaks
 from mattekit.resampling import distance_to, read_only, resize
 from mattekit.threads import parallel_map
-from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Doubles, Floats, Trimap
+from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Doubles, Floats, Mask, Trimap
 
 HINTS_VERSION: Final = 1
 HINT_CHANNELS: Final = 13
@@ -33,7 +34,8 @@ COLOUR_TRIPLES: Final = (0, 3)
 
 _BINS = 32
 _FULL = 4  # known pixels in a cell, from which it needs no colour from farther away
-_INNERMOST = 0.8  # of the greatest distance from a known pixel
+_INNERMOST = 0.8  # of an unknown region's greatest distance from a known pixel
+_SPECK = 12.0  # pixels; an unknown region that is no deeper than this is not an object of its own
 _NEAR = 24 / TILE  # the distance, in cells, at which nearness is ½
 _ROUGH_PAMM = ClosedForm(iterations=7)
 
@@ -47,8 +49,14 @@ def with_guess(trimap: Trimap) -> tuple[Trimap, int | None]:
     missing = [label for label in (FOREGROUND, BACKGROUND) if not (trimap == label).any()]
     if len(missing) != 1:
         return trimap, None
-    depth = distance_to(trimap != UNKNOWN)
-    return np.where(depth > _INNERMOST * depth.max(), np.uint8(missing[0]), trimap), missing[0]
+    depth = _relative_depth(trimap != UNKNOWN, _SPECK)
+    return np.where(depth > _INNERMOST, np.uint8(missing[0]), trimap), missing[0]
+
+
+def _relative_depth(known: Mask, speck: float) -> Floats:
+    """0 where known, and 1 at the heart of each unknown region, so that a small glass counts beside a large one."""
+    depth = distance_to(known)
+    return depth / np.maximum(region_peaks(depth), np.float32(np.clip(depth.max(), 1, speck)))
 
 
 def pamm_matte(colours: Colours, trimap: Trimap) -> Alpha:
@@ -102,9 +110,8 @@ class Surroundings:
         self._present = np.array([region[..., 3].any() for region in sums], np.float64)
         fields = parallel_map(_nearby, sums)
         if guessed is not None and self._present.all():
-            guess, known = fields if guessed == FOREGROUND else fields[::-1]
-            depth = 1 / known[..., 3] - 1
-            guess[..., 3] = -depth / max(float(depth.max()), 1e-6)
+            guess, known = (0, 1) if guessed == FOREGROUND else (1, 0)
+            fields[guess][..., 3] = -_relative_depth(sums[known, ..., 3] > 0, _SPECK / TILE)
         self._fields = np.pad(np.stack(fields), [(0, 0), (1, 1), (1, 1), (0, 0)], mode="edge")
         self._commonness = np.stack(
             [_commonness(histogram.astype(np.float32)) for histogram in counts], axis=-1
