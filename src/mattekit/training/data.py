@@ -5,7 +5,9 @@ Every slot of the batch has scenes of its own. Processes and their workers share
 scene is made twice, and the batches do not depend on how many of either there are.
 """
 
+import atexit
 import itertools
+import os
 import signal
 from collections.abc import Generator as Stream
 from collections.abc import Iterator, Sequence
@@ -103,6 +105,8 @@ def _prepare_worker(_: int) -> None:
         signal.signal(number, signal.SIG_IGN)
     set_threads(1)
     keep_freed_memory()
+    # A queue's thread may still be inside torch, which aborts if Python's shutdown ends that thread.
+    atexit.register(os._exit, 0)
 
 
 def batches(crops: Crops, first_step: int, slots: range, workers: int) -> Stream[Tensor, None, None]:
