@@ -184,7 +184,7 @@ def _matte(picture: Picture, guide: Guide, method: Method) -> Alpha:
             if guide.transparent
             else f"{name} is all unknown: mark some background in black and some foreground in white"
         )
-    return method.matte(picture.colours, trimap)
+    return method.matte(picture.shown(), trimap)
 
 
 def _keeping_holes(matte: Alpha, picture: Picture) -> Alpha:

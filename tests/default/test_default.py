@@ -151,9 +151,20 @@ def test_shrinking_keeps_a_thin_unknown_band():
     assert (shrunk(np.zeros((400, 400, 3), np.float32), trimap, 8)[1][25] == 128).all()
 
 
-def test_a_picture_brighter_than_white_is_matted_as_well(disc):
+@pytest.mark.parametrize("exposure", [0.1, 16])
+def test_a_picture_that_is_dark_or_brighter_than_white_is_matted_as_well(disc, exposure):
     colours, trimap, truth, _ = disc
-    plain, bright = (
-        error(mattekit.estimate_alpha(colours * gain, trimap), truth, trimap) for gain in (1, 16)
+    plain, exposed = (
+        error(mattekit.estimate_alpha(colours * gain, trimap), truth, trimap) for gain in (1, exposure)
     )
-    assert bright < 1.3 * plain
+    assert exposed < 1.3 * plain
+
+
+def test_linear_light_gives_the_matte_of_its_png(tmp_path):
+    picture = mattekit.read_picture(EXAMPLES / "photo.png")
+    mattekit.write_picture(tmp_path / "photo.exr", picture.colours, like=picture)
+    shown, linear = (
+        mattekit.estimate_alpha(source, mask=EXAMPLES / "mask.png")
+        for source in (picture, tmp_path / "photo.exr")
+    )
+    assert np.abs(shown - linear).mean() < 1e-4

@@ -65,12 +65,13 @@ class Guide:
         else:
             from mattekit.guides import band, clicks, masks
 
+            colours = picture.shown()
             if self.mask is not None:
                 mask = masks.read_mask(self.mask, picture)
             else:
-                self._prompt().check_inside(picture.colours.shape, picture.name)  # before the slow part
-                mask = clicks.Segmenter(picture.colours).mask(self.points, self.not_points, self.box)
-            trimap = band.trimap_from_mask(picture.colours, mask)
+                self._prompt().check_inside(colours.shape, picture.name)  # before the slow part
+                mask = clicks.Segmenter(colours).mask(self.points, self.not_points, self.box)
+            trimap = band.trimap_from_mask(colours, mask)
         if self.transparent:
             trimap[trimap == FOREGROUND] = UNKNOWN
         return trimap

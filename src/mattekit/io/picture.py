@@ -10,6 +10,7 @@ import numpy as np
 
 from mattekit.errors import InputError
 from mattekit.io.arrays import from_array, from_pil
+from mattekit.io.colour import linear_to_srgb
 from mattekit.io.decoding import decode
 from mattekit.io.samples import Samples, check_finite, to_floats
 from mattekit.types import Alpha, Colours
@@ -39,6 +40,10 @@ class Picture:
     resolution: tuple[float, float] | None = None
     linear: bool = False
     name: str = "the picture"
+
+    def shown(self) -> Colours:
+        """The colours as a display is sent them. Guides and methods are tuned to those, not to linear light."""
+        return linear_to_srgb(self.colours) if self.linear else self.colours
 
 
 def name_of(source: Source, otherwise: str) -> str:

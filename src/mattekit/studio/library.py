@@ -32,9 +32,9 @@ class OpenPicture:
     def select(self, clicks: Clicks) -> Trimap:
         """The trimap for some clicks. Only the first call pays for encoding the picture."""
         with self._selecting:
-            self._segmenter = self._segmenter or Segmenter(self.picture.colours)
+            self._segmenter = self._segmenter or Segmenter(self.picture.shown())
         mask = self._segmenter.mask(clicks.points, clicks.not_points, clicks.box)
-        return trimap_from_mask(self.picture.colours, mask)
+        return trimap_from_mask(self.picture.shown(), mask)
 
 
 class Library:

@@ -18,6 +18,8 @@ from mattekit.threads import thread_count
 from mattekit.types import UNKNOWN, Alpha, Colours, Floats, Trimap
 
 _CONTEXT_TILES = 4  # pooled once, for all tiles to share
+_DIMMEST = 0.5  # the level to which a dark unknown region's highlights are raised
+_MOST_GAIN = 8  # beyond which it would be mostly noise
 _MOST_AT_ONCE = 4  # tiles, so that memory does not grow with the cores
 
 
@@ -84,9 +86,10 @@ if hasattr(os, "register_at_fork"):
 
 
 def _exposed(colours: Colours, trimap: Trimap) -> Colours:
-    """The network takes colours in 0..1. Dimming a brighter picture leaves its matte as it was."""
+    """The network learnt from fairly exposed colours in 0..1. A gain brings others there, and keeps the matte."""
     step = max(trimap.size // 50_000, 1) | 1
     sample = colours.reshape(-1, 3)[::step][trimap.ravel()[::step] == UNKNOWN]
-    if not sample.size or sample.max() <= 1:
+    bright = float(np.quantile(sample, 0.98)) if sample.size else 1.0
+    if _DIMMEST <= bright <= 1:
         return colours
-    return colours / np.float32(max(np.quantile(sample, 0.98), 1))
+    return colours / np.float32(bright if bright > 1 else max(bright / _DIMMEST, 1 / _MOST_GAIN))
