@@ -74,12 +74,20 @@ class Generator:
         colours = photograph(
             stage, foreground, alpha, linear=stage.chance(0.15 if subject is vapour else 0.75)
         )
-        return Sample(colours, alpha, trimap, foreground, stage.background, subject.__name__)
+        background = stage.background
+        if stage.chance(0.04):
+            colours, foreground, background = map(_black_and_white, (colours, foreground, background))
+        return Sample(colours, alpha, trimap, foreground, background, subject.__name__)
 
 
 def check_size(size: int) -> None:
     if not _SMALLEST <= size <= _LARGEST:
         raise OptionError(f"a scene's size must be from {_SMALLEST} to {_LARGEST}, not {size}")
+
+
+def _black_and_white(colours: Colours) -> Colours:
+    grey = cv2.cvtColor(np.rint(255 * colours).astype(np.uint8), cv2.COLOR_RGB2GRAY)
+    return np.divide(np.dstack([grey] * 3), 255, dtype=np.float32)
 
 
 def _is_instructive(alpha: Alpha, trimap: Trimap) -> bool:
