@@ -3,11 +3,13 @@
 import argparse
 import logging
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import distributed
 import numpy as np
@@ -62,6 +64,22 @@ def command(root, output, *options):
     return MATTEKIT, "cutout", root / "photos", "--trimap", root / "trimaps", "-o", root / output, *options
 
 
+def local_and_dask_seconds(root, method):
+    """Both from cold workers, into empty folders."""
+    for output in (method, "dask"):
+        shutil.rmtree(root / output, ignore_errors=True)
+    local = run(*command(root, method, "--method", method, "--jobs", PROCESSES))
+    with (
+        mock.patch.dict(os.environ),  # Dask's nanny sets variables that would slow later local runs
+        distributed.LocalCluster(
+            n_workers=PROCESSES, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0",
+            silence_logs=logging.ERROR,
+        ) as cluster,
+    ):  # fmt: skip
+        dask = run(*command(root, "dask", "--method", method, "--scheduler", cluster.scheduler_address))
+    return local.seconds, dask.seconds
+
+
 def seconds_to_first_of_many(root, count):
     small = np.random.default_rng(0).random((32, 32, 3))
     trimap = np.tile(np.repeat([0, 0.5, 0.5, 1], 8), (32, 1))
@@ -86,6 +104,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset")
     parser.add_argument("--count", type=int, default=200)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--methods", nargs="+", default=["closed-form", "auto"])
     options = parser.parse_args()
     examples, count = open_dataset(options.dataset), options.count
@@ -100,16 +119,9 @@ def main():
         row(f"PyMatting, {PROCESSES} processes", peer, count / peer, "", "")
         for method in options.methods:
             run(*command(warm, method, "--method", method))
-            local = run(*command(root, method, "--method", method, "--jobs", PROCESSES)).seconds
+            rounds = [local_and_dask_seconds(root, method) for _ in range(options.rounds)]
+            local, dask = np.median(rounds, axis=0)
             row(method, local, count / local, f"{peer / local:.1f}×", "")
-            with distributed.LocalCluster(
-                n_workers=PROCESSES, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0",
-                silence_logs=logging.ERROR,
-            ) as cluster:  # fmt: skip
-                address = cluster.scheduler_address
-                dask = run(
-                    *command(root, f"dask-{method}", "--method", method, "--scheduler", address)
-                ).seconds
             row(f"{method} on Dask", dask, count / dask, f"{peer / dask:.1f}×", f"{local / dask:.0%}")
         row(
             "the same again, all up to date",
