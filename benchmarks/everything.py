@@ -1,6 +1,6 @@
 """Run every timing benchmark in turn: python benchmarks/everything.py ALPHAMATTING PHOTOS > figures.md
 
-It takes about half an hour, and nothing else should run meanwhile.
+It takes about half an hour, and nothing else should run meanwhile. The studio needs `chromium` on the PATH.
 """
 
 import argparse
