@@ -56,7 +56,8 @@ def with_guess(trimap: Trimap) -> tuple[Trimap, int | None]:
 def _relative_depth(known: Mask, speck: float) -> Floats:
     """0 where known, and 1 at the heart of each unknown region, so that a small glass counts beside a large one."""
     depth = distance_to(known)
-    return depth / np.maximum(region_peaks(depth), np.float32(np.clip(depth.max(), 1, speck)))
+    least = np.float32(np.clip(depth.max(), 1, speck))
+    return np.divide(depth, np.maximum(region_peaks(depth), least), dtype=np.float32)
 
 
 def pamm_matte(colours: Colours, trimap: Trimap) -> Alpha:
