@@ -60,9 +60,8 @@ def _relative_depth(known: Mask, speck: float) -> Floats:
     return np.divide(depth, np.maximum(region_peaks(depth), least), dtype=np.float32)
 
 
-def pamm_matte(colours: Colours, trimap: Trimap) -> Alpha:
-    """An early-stopped closed-form matte. A large picture is solved in parts, which bounds the memory."""
-    completed, _ = with_guess(trimap)
+def pamm_matte(colours: Colours, completed: Trimap) -> Alpha:
+    """An early-stopped closed-form matte, for a trimap from `with_guess`. Solving in parts bounds the memory."""
 
     def solve(rows: slice, columns: slice) -> Alpha:
         part = np.ascontiguousarray(completed[rows, columns])
@@ -79,7 +78,8 @@ def compute_hints(colours: Colours, trimap: Trimap) -> Floats:
     height, width = trimap.shape
     rows, columns = (slice(0, length + -length % TILE) for length in trimap.shape)
     planes = input_planes(colours, trimap, rows, columns)
-    hints = Surroundings(colours, trimap).hints(*planes, pamm_matte(colours, trimap), False, rows, columns)
+    surroundings = Surroundings(colours, trimap)
+    hints = surroundings.hints(*planes, pamm_matte(colours, surroundings.completed), False, rows, columns)
     return np.ascontiguousarray(hints[:, :height, :width])
 
 
@@ -104,10 +104,10 @@ class Surroundings:
     """What a whole picture's known regions say, kept at a quarter of its size so that any part can ask."""
 
     def __init__(self, colours: Colours, trimap: Trimap) -> None:
-        trimap, guessed = with_guess(trimap)
+        self.completed, guessed = with_guess(trimap)
         cells = [-(-length // TILE) for length in trimap.shape]
         sums, counts = np.zeros((2, *cells, 4), np.float32), np.zeros((2, _BINS, _BINS, _BINS))
-        _collect(read_only(colours), read_only(trimap, np.uint8), sums, counts)
+        _collect(read_only(colours), read_only(self.completed, np.uint8), sums, counts)
         self._present = np.array([region[..., 3].any() for region in sums], np.float64)
         fields = parallel_map(_nearby, sums)
         if guessed is not None and self._present.all():

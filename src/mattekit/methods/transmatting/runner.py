@@ -50,7 +50,7 @@ class Runner:
         model = self.model(thread_count() // at_once)
         if model.metadata.takes_hints:
             surroundings = Surroundings(colours, trimap)
-            first = pamm_matte(colours, trimap) if coarse is None else coarse
+            first = pamm_matte(colours, surroundings.completed) if coarse is None else coarse
 
         def run(rows: slice, columns: slice, context: Floats | None) -> tuple[Floats, Floats]:
             image, labels = input_planes(colours, trimap, rows, columns)
