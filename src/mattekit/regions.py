@@ -25,15 +25,14 @@ def region_peaks(values: Floats) -> Floats:
 
 @kernel
 def _spread_peaks(values: Floats, runs: Indices, first_run: Indices, highest: Floats, peaks: Floats) -> None:
-    for spreading in (False, True):
-        for y in range(len(values)):
-            for run in range(first_run[y], first_run[y + 1]):
-                root = runs[run, PARENT]
-                for x in range(runs[run, LEFT], runs[run, RIGHT]):
-                    if spreading:
-                        peaks[y, x] = highest[root]
-                    elif values[y, x] > highest[root]:
-                        highest[root] = values[y, x]
+    for y in range(len(values)):
+        for run in range(first_run[y], first_run[y + 1]):
+            root = runs[run, PARENT]
+            for x in range(runs[run, LEFT], runs[run, RIGHT]):
+                highest[root] = max(highest[root], values[y, x])
+    for y in range(len(values)):
+        for run in range(first_run[y], first_run[y + 1]):
+            peaks[y, runs[run, LEFT] : runs[run, RIGHT]] = highest[runs[run, PARENT]]
 
 
 @kernel

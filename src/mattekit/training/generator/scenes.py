@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from mattekit.errors import OptionError
+from mattekit.io.samples import to_depth, to_floats
 from mattekit.training.generator.backgrounds import make_background
 from mattekit.training.generator.camera import expose, photograph, through_lens
 from mattekit.training.generator.fur import fur
@@ -86,8 +87,8 @@ def check_size(size: int) -> None:
 
 
 def _black_and_white(colours: Colours) -> Colours:
-    grey = cv2.cvtColor(np.rint(255 * colours).astype(np.uint8), cv2.COLOR_RGB2GRAY)
-    return np.divide(np.dstack([grey] * 3), 255, dtype=np.float32)
+    grey = cv2.cvtColor(to_depth(colours, 8), cv2.COLOR_RGB2GRAY)
+    return to_floats(grey[..., None], channels=3)
 
 
 def _is_instructive(alpha: Alpha, trimap: Trimap) -> bool:
