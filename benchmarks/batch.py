@@ -16,8 +16,8 @@ import numpy as np
 from measuring import MATTEKIT, heading, row, run
 
 from mattekit.datasets import open_dataset
+from mattekit.imaging.resampling import resize
 from mattekit.io import read_samples, write_picture
-from mattekit.resampling import resize
 
 PROCESSES = 2
 PEER = """

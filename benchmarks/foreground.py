@@ -17,7 +17,7 @@ from mattekit.datasets import open_dataset
 from mattekit.datasets.compositing import blend, cover
 from mattekit.foreground import estimate_foreground
 from mattekit.methods import resolve
-from mattekit.threads import thread_count
+from mattekit.runtime.threads import thread_count
 
 ESTIMATORS = {"mattekit": estimate_foreground, "PyMatting": estimate_foreground_ml}
 

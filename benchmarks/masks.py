@@ -12,9 +12,9 @@ import numpy as np
 
 from mattekit.datasets import open_dataset
 from mattekit.guides import Guide
+from mattekit.imaging.resampling import distance_to, resize
 from mattekit.io import Picture
 from mattekit.methods import resolve
-from mattekit.resampling import distance_to, resize
 from mattekit.types import UNKNOWN
 
 

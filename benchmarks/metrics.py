@@ -9,8 +9,8 @@ import numpy as np
 from scipy import ndimage
 
 from mattekit import metrics
-from mattekit.resampling import resize
-from mattekit.threads import set_threads, thread_count
+from mattekit.imaging.resampling import resize
+from mattekit.runtime.threads import set_threads, thread_count
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from scoring import reference

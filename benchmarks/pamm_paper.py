@@ -17,8 +17,8 @@ from matplotlib.figure import Figure
 
 from mattekit import CasISO, ClosedForm, Isomap, metrics
 from mattekit.datasets import open_dataset
+from mattekit.imaging.resampling import resize
 from mattekit.methods import resolve
-from mattekit.resampling import resize
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN
 
 SIZE = 120, 160

@@ -14,9 +14,9 @@ import numpy as np
 from measuring import EXAMPLES, MATTEKIT, PEER_SCRIPT, heading, mirrored, peer_alpha, row, run, timed
 
 import mattekit
+from mattekit.imaging.resampling import distance_to
 from mattekit.io import read_matte
 from mattekit.methods import METHODS
-from mattekit.resampling import distance_to
 
 BANDS = {"narrow": 5, "wide": 24, "nearly all": 75}  # pixels each side of the outline
 SIZES = {"narrow": (0.1, 1, 10, 24), "wide": (0.1, 1, 10), "nearly all": (0.1, 1, 10)}

@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 
 import mattekit
+from mattekit.imaging.resampling import resize
 from mattekit.io import read_picture, write_picture
-from mattekit.resampling import resize
-from mattekit.threads import thread_count
+from mattekit.runtime.threads import thread_count
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "studio"))
 from studio_driver import Retoucher, chromium, serving

@@ -21,7 +21,7 @@ _MODULES = {
     "batch.run": ("Outcome",),
     "io": ("Picture", "read_picture", "write_picture"),
     "errors": ("InputError", "MattingError", "OptionError", "OutputError", "UnavailableError"),
-    "threads": ("set_threads",),
+    "runtime.threads": ("set_threads",),
     "methods.base": ("Method",),
     "methods.manifold.options": (
         "CasISO",
@@ -69,7 +69,7 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers
     from mattekit.pipeline import estimate_background as estimate_background
     from mattekit.pipeline import estimate_foreground as estimate_foreground
     from mattekit.pipeline import make_trimap as make_trimap
-    from mattekit.threads import set_threads as set_threads
+    from mattekit.runtime.threads import set_threads as set_threads
 
 
 def __getattr__(name: str) -> Any:

@@ -9,9 +9,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from mattekit.compiler import kernel, subroutine
-from mattekit.resampling import read_only, resize
-from mattekit.threads import parallel_ranges
+from mattekit.imaging.resampling import read_only, resize
+from mattekit.runtime.compiler import kernel, subroutine
+from mattekit.runtime.threads import parallel_ranges
 from mattekit.types import Alpha, Colours, Floats, Indices
 
 Single: TypeAlias = np.float32

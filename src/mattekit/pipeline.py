@@ -17,7 +17,7 @@ from mattekit.io.picture import name_of
 from mattekit.methods import resolve
 from mattekit.methods.base import Method
 from mattekit.methods.manifold.base import PatchMethod
-from mattekit.threads import parallel_ranges, rows_per_piece
+from mattekit.runtime.threads import parallel_ranges, rows_per_piece
 from mattekit.types import FOREGROUND, UNKNOWN, Alpha, Colours, Floats, Trimap
 
 Points = Sequence[Sequence[float]]

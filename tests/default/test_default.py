@@ -7,10 +7,10 @@ import pytest
 import skimage.data
 
 import mattekit
+from mattekit.imaging.resampling import distance_to, resize
 from mattekit.io import read_matte
 from mattekit.methods.transmatting.model_file import SHIPPED_MODEL
 from mattekit.methods.transmatting.scales import reduction, shrunk
-from mattekit.resampling import distance_to, resize
 from mattekit.training.generator import Generator
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

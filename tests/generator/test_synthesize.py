@@ -6,7 +6,7 @@ import pytest
 
 from mattekit import cli
 from mattekit.datasets import open_dataset
-from mattekit.threads import set_threads
+from mattekit.runtime.threads import set_threads
 from mattekit.training.generator import Generator
 
 

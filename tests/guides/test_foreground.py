@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from mattekit import foreground, threads
+from mattekit import foreground
 from mattekit.foreground import estimate_colours, estimate_foreground
-from mattekit.resampling import resize
+from mattekit.imaging.resampling import resize
+from mattekit.runtime import threads
 
 
 def texture(seed, height, width):

@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from mattekit.errors import InputError
-from mattekit.guides import band, filters
+from mattekit.guides import band
+from mattekit.imaging import filters
+from mattekit.imaging.resampling import resize
 from mattekit.pipeline import estimate_alpha, make_trimap
-from mattekit.resampling import resize
 
 HEIGHT, WIDTH = 240, 320
 

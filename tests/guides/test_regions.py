@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from mattekit.regions import region_peaks
+from mattekit.imaging.regions import region_peaks
 
 
 @pytest.mark.parametrize("seed", range(20))

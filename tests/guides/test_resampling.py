@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from mattekit.resampling import distance_to, resize
+from mattekit.imaging.resampling import distance_to, resize
 
 sides = st.integers(1, 40)
 quick = settings(max_examples=60, deadline=None, derandomize=True)

@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from mattekit.errors import InputError
+from mattekit.imaging.resampling import resize
 from mattekit.pipeline import make_trimap
-from mattekit.resampling import resize
 
 PHOTO = (resize(np.random.default_rng(0).random((9, 12, 3)), 90, 120) * 180 + 40).astype(np.uint8)
 PHOTO[60:80, 50:70], PHOTO[5:15, 90:110] = 0, 255  # the picture's own black and white

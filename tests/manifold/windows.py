@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mattekit.lanes import LANES
+from mattekit.runtime.lanes import LANES
 
 
 def to_lanes(arrays):

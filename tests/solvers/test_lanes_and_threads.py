@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import mattekit
-from mattekit import lanes
-from mattekit.threads import parallel_map
+from mattekit.runtime import lanes
+from mattekit.runtime.threads import parallel_map
 
 
 @numba.njit
@@ -71,7 +71,7 @@ def test_an_error_on_a_pool_thread_reaches_the_caller(three_threads):
 def test_a_thread_that_outlives_the_main_one_can_still_work():
     program = """
 import threading
-from mattekit.threads import parallel_map, set_threads
+from mattekit.runtime.threads import parallel_map, set_threads
 set_threads(2)
 threading.Thread(target=lambda: threading.main_thread().join() or print(parallel_map(abs, [-1, -2]))).start()
 """

@@ -9,9 +9,9 @@ from studio.studio_scene import disc
 
 import mattekit
 from mattekit.errors import InputError
+from mattekit.imaging.resampling import resize
 from mattekit.io import read_picture
 from mattekit.methods import resolve
-from mattekit.resampling import resize
 from mattekit.studio import views
 from mattekit.studio.runs import from_runs, to_runs
 from mattekit.studio.views import Region, Views, shrink

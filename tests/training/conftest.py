@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 import torch
 
-from mattekit import io, threads
-from mattekit.resampling import resize
+from mattekit import io
+from mattekit.imaging.resampling import resize
+from mattekit.runtime import threads
 
 
 @pytest.fixture(autouse=True)

@@ -7,12 +7,12 @@ import time
 from concurrent.futures import CancelledError, Future
 from typing import cast
 
-from mattekit.allocator import keep_small_blocks
 from mattekit.batch import fingerprint
 from mattekit.batch.memory import WORKER_BYTES, Footprint, MemoryGate, available_memory
 from mattekit.batch.task import Report, Task, perform
 from mattekit.errors import MattingError, UnavailableError, needs_extra
 from mattekit.io.decoding import count_pixels
+from mattekit.runtime.allocator import keep_small_blocks
 
 with needs_extra("cluster", "--scheduler"):
     import distributed

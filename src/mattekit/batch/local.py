@@ -6,8 +6,8 @@ from queue import LifoQueue
 from mattekit.batch.memory import WORKER_BYTES, Footprint, MemoryGate, available_memory
 from mattekit.batch.task import Report, Task, perform
 from mattekit.io.decoding import count_pixels
-from mattekit.processes import Worker, WorkerDiedError
-from mattekit.threads import available_cores
+from mattekit.runtime.processes import Worker, WorkerDiedError
+from mattekit.runtime.threads import available_cores
 
 
 class LocalWorkers:

@@ -9,7 +9,7 @@ from pathlib import Path
 from mattekit.batch.recipe import Recipe
 from mattekit.errors import MattingError
 from mattekit.io.atomic import atomic_path, writing
-from mattekit.threads import set_threads, thread_count
+from mattekit.runtime.threads import set_threads, thread_count
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ def evaluate(
     from mattekit.datasets import open_dataset
     from mattekit.datasets.folders import by_stem
     from mattekit.io.atomic import check_output, write_bytes
-    from mattekit.threads import set_threads
+    from mattekit.runtime.threads import set_threads
 
     set_threads(threads)
     examples = open_dataset(dataset, trimap_set, backgrounds=backgrounds, labels=labels)

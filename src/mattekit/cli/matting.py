@@ -53,7 +53,7 @@ class Request:
 
 def _command(name: Any, summary: str, *, without: tuple[str, ...] = ()) -> Callable[..., None]:
     def command(**given: Any) -> None:
-        from mattekit.processes import start_lean
+        from mattekit.runtime.processes import start_lean
 
         start_lean()
         from mattekit.cli.running import run

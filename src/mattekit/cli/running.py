@@ -19,7 +19,7 @@ from mattekit.io.atomic import check_output, write_bytes, writing
 from mattekit.io.folders import has_picture_extension
 from mattekit.io.formats import extension_of, format_named
 from mattekit.methods import resolve
-from mattekit.threads import set_threads
+from mattekit.runtime.threads import set_threads
 
 if TYPE_CHECKING:
     from mattekit.batch.run import Batch

@@ -26,7 +26,7 @@ def synthesize(
     from rich.console import Console
     from rich.progress import Progress
 
-    from mattekit.threads import set_threads
+    from mattekit.runtime.threads import set_threads
 
     with needs_extra("train", "synthesize"):
         from mattekit.training.generator import Generator

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from mattekit.threads import parallel_ranges, rows_per_piece
+from mattekit.runtime.threads import parallel_ranges, rows_per_piece
 from mattekit.types import Alpha, Colours
 
 _WEIGHT_BITS = 22  # Pillow's fixed point

@@ -10,8 +10,8 @@ import numpy as np
 from mattekit import io
 from mattekit.datasets.compositing import blend, cover
 from mattekit.errors import InputError
+from mattekit.imaging.resampling import distance_to
 from mattekit.metrics.comparison import check_size, read_trimap_for
-from mattekit.resampling import distance_to
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Trimap
 
 Region: TypeAlias = Literal["unknown", "whole"]

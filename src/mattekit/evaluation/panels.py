@@ -8,7 +8,7 @@ import numpy as np
 from mattekit import io
 from mattekit.datasets import Scene
 from mattekit.foreground import estimate_foreground
-from mattekit.resampling import resize
+from mattekit.imaging.resampling import resize
 from mattekit.types import Alpha, Floats
 
 _BACKDROP = np.array([0.2, 0.6, 0.4], np.float32)  # shows both dark hair and pale smoke

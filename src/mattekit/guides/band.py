@@ -8,12 +8,12 @@ import math
 
 import numpy as np
 
-from mattekit.compiler import kernel, subroutine
 from mattekit.guides.canvas import scale_trimap, trimap_of
-from mattekit.guides.filters import box_blur, dilate
-from mattekit.lanes import TILE, any_lane, load_tile, maximum, minimum, splat, sqrt, store_tile, where
-from mattekit.resampling import distance_to, resize
-from mattekit.threads import parallel_ranges
+from mattekit.imaging.filters import box_blur, dilate
+from mattekit.imaging.resampling import distance_to, resize
+from mattekit.runtime.compiler import kernel, subroutine
+from mattekit.runtime.lanes import TILE, any_lane, load_tile, maximum, minimum, splat, sqrt, store_tile, where
+from mattekit.runtime.threads import parallel_ranges
 from mattekit.types import Alpha, Colours, Floats, Indices, Mask, Trimap
 
 _PIXELS = 480_000  # a larger picture is judged at this size, so that lengths below grow with it

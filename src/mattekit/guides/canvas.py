@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mattekit.errors import InputError
+from mattekit.imaging.resampling import resize
 from mattekit.io import Picture, Source, read_samples
 from mattekit.io.picture import name_of
 from mattekit.io.samples import to_depth
-from mattekit.resampling import resize
 from mattekit.types import FOREGROUND, UNKNOWN, Mask, Trimap
 
 notices = logging.getLogger("mattekit")

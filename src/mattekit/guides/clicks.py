@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from mattekit.errors import InputError, OptionError, UnavailableError, needs_extra
-from mattekit.guides.filters import box_blur, dilate
 from mattekit.guides.prompt import Prompt
+from mattekit.imaging.filters import box_blur, dilate
+from mattekit.imaging.resampling import distance_to, resize
 from mattekit.io.vips import first_line
-from mattekit.resampling import distance_to, resize
-from mattekit.threads import thread_count
+from mattekit.runtime.threads import thread_count
 from mattekit.types import Alpha, Colours, Mask
 
 MODEL = "facebook/sam2.1-hiera-tiny"

@@ -4,7 +4,7 @@ import numpy as np
 
 from mattekit.errors import InputError
 from mattekit.guides.canvas import COLOURFUL, Canvas
-from mattekit.guides.filters import channel_range
+from mattekit.imaging.filters import channel_range
 from mattekit.io import Picture, Source
 from mattekit.io.samples import to_floats
 from mattekit.types import Alpha

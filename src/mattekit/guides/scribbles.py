@@ -4,10 +4,10 @@ import numpy as np
 
 from mattekit.errors import InputError
 from mattekit.guides.canvas import COLOURFUL, Bytes, Canvas, fit_trimap, trimap_of
-from mattekit.guides.filters import channel_range, count_around, dilate, erode
+from mattekit.imaging.filters import channel_range, count_around, dilate, erode
+from mattekit.imaging.resampling import resize
 from mattekit.io import Picture, Source
 from mattekit.io.samples import to_depth
-from mattekit.resampling import resize
 from mattekit.types import Floats, Mask, Trimap
 
 _INK = 40  # how far from pure black or white a stroke may be, out of 255

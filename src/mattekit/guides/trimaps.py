@@ -7,8 +7,8 @@ import numpy as np
 
 from mattekit.errors import InputError
 from mattekit.guides.canvas import COLOURFUL, Bytes, Canvas, fit_trimap, notices, trimap_of
-from mattekit.guides.filters import channel_range, count_around, dilate, erode
 from mattekit.guides.labels import labelled_trimap
+from mattekit.imaging.filters import channel_range, count_around, dilate, erode
 from mattekit.io import Picture, Source
 from mattekit.types import UNKNOWN, Mask, Trimap
 

@@ -67,7 +67,7 @@ def read_background(background: Source, like: Picture) -> Colours:
 
 
 def _cover(colours: Colours, height: int, width: int) -> Colours:
-    from mattekit.resampling import resize
+    from mattekit.imaging.resampling import resize
 
     scale = min(colours.shape[0] / height, colours.shape[1] / width)
     rows, columns = (

@@ -11,7 +11,7 @@ from mattekit.errors import InputError
 from mattekit.io.fork import fork_safe
 from mattekit.io.samples import to_depth, to_floats
 from mattekit.io.vips import first_line, libvips, to_image
-from mattekit.threads import parallel_ranges, rows_per_piece
+from mattekit.runtime.threads import parallel_ranges, rows_per_piece
 from mattekit.types import Floats
 
 

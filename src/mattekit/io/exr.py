@@ -12,7 +12,7 @@ import numpy as np
 
 from mattekit.errors import InputError, needs_extra
 from mattekit.io.samples import Samples, check_size
-from mattekit.processes import Worker, WorkerDiedError
+from mattekit.runtime.processes import Worker, WorkerDiedError
 from mattekit.types import Floats
 
 Result = TypeVar("Result")

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
-from mattekit.processes import Worker
+from mattekit.runtime.processes import Worker
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

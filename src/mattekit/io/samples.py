@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mattekit.errors import InputError
-from mattekit.threads import parallel_ranges, rows_per_piece
+from mattekit.runtime.threads import parallel_ranges, rows_per_piece
 from mattekit.types import Floats
 
 MAX_PIXELS: Final = 200_000_000

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mattekit.compiler import kernel
+from mattekit.imaging.regions import AREA, LEFT, PARENT, RIGHT, label_runs, room_for_runs
 from mattekit.metrics.comparison import Comparison, Levels
-from mattekit.regions import AREA, LEFT, PARENT, RIGHT, label_runs, room_for_runs
+from mattekit.runtime.compiler import kernel
 from mattekit.types import Indices
 
 _STEPS = 10

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mattekit.compiler import kernel, subroutine
 from mattekit.metrics.comparison import Comparison, Levels
-from mattekit.threads import parallel_ranges, rows_per_piece
+from mattekit.runtime.compiler import kernel, subroutine
+from mattekit.runtime.threads import parallel_ranges, rows_per_piece
 from mattekit.types import Doubles, Mask
 
 _SIGMA = 1.4

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mattekit.compiler import kernel
-from mattekit.lanes import TILE, load, load_tile, splat, store, store_tile, total
+from mattekit.runtime.compiler import kernel
+from mattekit.runtime.lanes import TILE, load, load_tile, splat, store, store_tile, total
 from mattekit.solvers.multigrid import Multigrid
 from mattekit.solvers.stencil import System
 from mattekit.types import Doubles, Floats, Indices

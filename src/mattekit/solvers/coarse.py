@@ -9,8 +9,8 @@ from typing import Final
 
 import numpy as np
 
-from mattekit.compiler import kernel, subroutine
-from mattekit.lanes import (
+from mattekit.runtime.compiler import kernel, subroutine
+from mattekit.runtime.lanes import (
     LANES,
     Lanes,
     aligned_zeros,

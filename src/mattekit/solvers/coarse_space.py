@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mattekit.compiler import kernel, subroutine
-from mattekit.lanes import (
+from mattekit.runtime.compiler import kernel, subroutine
+from mattekit.runtime.lanes import (
     LANES,
     TILE,
     Lanes,

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mattekit.compiler import kernel
-from mattekit.lanes import (
+from mattekit.runtime.compiler import kernel
+from mattekit.runtime.lanes import (
     LANES,
     TILE,
     aligned_zeros,

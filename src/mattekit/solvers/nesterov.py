@@ -9,8 +9,19 @@ from typing import Final
 
 import numpy as np
 
-from mattekit.compiler import kernel, subroutine
-from mattekit.lanes import TILE, Lanes, load, load_tile, maximum, minimum, splat, store, store_tile, total
+from mattekit.runtime.compiler import kernel, subroutine
+from mattekit.runtime.lanes import (
+    TILE,
+    Lanes,
+    load,
+    load_tile,
+    maximum,
+    minimum,
+    splat,
+    store,
+    store_tile,
+    total,
+)
 from mattekit.solvers.stencil import System
 from mattekit.types import Doubles, Indices
 

@@ -13,10 +13,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from mattekit.compiler import kernel, subroutine
 from mattekit.errors import InputError
-from mattekit.lanes import LANES, TILE, Lanes, aligned_zeros, load, load_tile, splat, store, store_tile, total
-from mattekit.threads import parallel_map
+from mattekit.runtime.compiler import kernel, subroutine
+from mattekit.runtime.lanes import (
+    LANES,
+    TILE,
+    Lanes,
+    aligned_zeros,
+    load,
+    load_tile,
+    splat,
+    store,
+    store_tile,
+    total,
+)
+from mattekit.runtime.threads import parallel_map
 from mattekit.types import FOREGROUND, UNKNOWN, Alpha, Doubles, Floats, Indices, Mask, Trimap
 
 Field = NDArray[Any]

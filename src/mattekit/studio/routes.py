@@ -12,10 +12,10 @@ from fastapi.responses import JSONResponse
 
 from mattekit.batch.recipe import Recipe
 from mattekit.guides import Guide
+from mattekit.imaging.resampling import resize
 from mattekit.io import Source, write_picture
 from mattekit.io.atomic import write_bytes
 from mattekit.methods import METHODS, resolve
-from mattekit.resampling import resize
 from mattekit.studio import notices
 from mattekit.studio.guard import UPLOAD_LIMIT
 from mattekit.studio.library import Library, OpenPicture

@@ -11,10 +11,10 @@ import numpy as np
 
 from mattekit import pipeline
 from mattekit.guides import Guide
-from mattekit.guides.filters import erode
+from mattekit.imaging.filters import erode
+from mattekit.imaging.resampling import resize
 from mattekit.io import Picture, encode_picture
 from mattekit.methods.base import Method
-from mattekit.resampling import resize
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Floats, Trimap
 
 PREVIEW_PIXELS: Final = (160_000, 100_000, 64_000)

@@ -20,10 +20,10 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
-from mattekit.allocator import keep_freed_memory
 from mattekit.datasets import Foreground
 from mattekit.errors import MattingError
-from mattekit.threads import set_threads
+from mattekit.runtime.allocator import keep_freed_memory
+from mattekit.runtime.threads import set_threads
 from mattekit.training.augmentation import Compositor
 from mattekit.training.config import Config
 from mattekit.training.generator import Generator

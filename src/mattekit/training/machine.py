@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, distributed
 
-from mattekit.allocator import keep_freed_memory
 from mattekit.errors import OptionError, UnavailableError
-from mattekit.threads import available_cores, set_threads
+from mattekit.runtime.allocator import keep_freed_memory
+from mattekit.runtime.threads import available_cores, set_threads
 from mattekit.training.config import RunConfig
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from mattekit.imaging.resampling import resize
 from mattekit.methods.transmatting.hints import COLOUR_TRIPLES, MATTE_CHANNEL, REFINING_CHANNEL, compute_hints
-from mattekit.resampling import resize
 from mattekit.types import BACKGROUND, FOREGROUND, Alpha, Colours, Floats, Trimap
 
 TRIMAP_PLANE: Final = 3

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from mattekit.compiler import kernel, subroutine
-from mattekit.lanes import LANES, TILE
+from mattekit.runtime.compiler import kernel, subroutine
+from mattekit.runtime.lanes import LANES, TILE
+from mattekit.runtime.threads import parallel_map
 from mattekit.solvers.stencil import System
-from mattekit.threads import parallel_map
 from mattekit.types import FOREGROUND, UNKNOWN, Colours, Doubles, Indices, Trimap
 
 _BAND_ROWS = 32

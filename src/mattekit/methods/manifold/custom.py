@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mattekit.errors import OptionError
-from mattekit.lanes import LANES
+from mattekit.runtime.lanes import LANES
 from mattekit.types import Doubles
 
 

@@ -4,9 +4,9 @@ from typing import Final
 
 import numpy as np
 
-from mattekit.compiler import kernel
-from mattekit.lanes import LANES, aligned_zeros, any_lane, load, maximum, splat, sqrt, store, where
 from mattekit.methods.manifold.matrices import centred, transposed
+from mattekit.runtime.compiler import kernel
+from mattekit.runtime.lanes import LANES, aligned_zeros, any_lane, load, maximum, splat, sqrt, store, where
 from mattekit.types import Doubles
 
 _TOLERANCE: Final = 1e-11  # of the largest entry

@@ -8,9 +8,9 @@ from typing import Final
 
 import numpy as np
 
-from mattekit.compiler import kernel
-from mattekit.lanes import LANES, load, maximum, minimum, splat, sqrt, store, where
 from mattekit.methods.manifold.matrices import row_products
+from mattekit.runtime.compiler import kernel
+from mattekit.runtime.lanes import LANES, load, maximum, minimum, splat, sqrt, store, where
 from mattekit.types import Doubles
 
 TIE: Final = 5e-7

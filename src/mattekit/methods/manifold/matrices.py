@@ -7,8 +7,8 @@ from typing import Final
 
 import numpy as np
 
-from mattekit.compiler import kernel
-from mattekit.lanes import LANES, load, splat, sqrt, store, where
+from mattekit.runtime.compiler import kernel
+from mattekit.runtime.lanes import LANES, load, splat, sqrt, store, where
 from mattekit.types import Doubles
 
 _SMALLEST_PIVOT: Final = 1e-14  # of its diagonal entry; anything less is rounding

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mattekit.errors import InputError
-from mattekit.lanes import TILE
 from mattekit.methods.manifold.alignment import align
+from mattekit.runtime.lanes import TILE
 from mattekit.solvers import cg
 from mattekit.solvers.multigrid import Multigrid
 from mattekit.solvers.stencil import System

@@ -13,8 +13,6 @@ from typing import Final, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from mattekit.compiler import kernel, subroutine
-from mattekit.lanes import LANES, Lanes, aligned_zeros, any_lane, load, maximum, splat, store, where
 from mattekit.methods.manifold.eigen import gram_matrix
 from mattekit.methods.manifold.matrices import (
     centred,
@@ -24,6 +22,8 @@ from mattekit.methods.manifold.matrices import (
     substitute,
     transposed,
 )
+from mattekit.runtime.compiler import kernel, subroutine
+from mattekit.runtime.lanes import LANES, Lanes, aligned_zeros, any_lane, load, maximum, splat, store, where
 from mattekit.types import Doubles, Mask
 
 Pairs: TypeAlias = NDArray[np.uint64]

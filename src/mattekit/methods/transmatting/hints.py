@@ -17,13 +17,24 @@ from typing import Final
 
 import numpy as np
 
-from mattekit.compiler import kernel
-from mattekit.lanes import LANES, TILE, load, load_tile, maximum, minimum, splat, sqrt, store, store_tile
+from mattekit.imaging.regions import region_peaks
+from mattekit.imaging.resampling import distance_to, read_only, resize
 from mattekit.methods.manifold.options import ClosedForm
 from mattekit.methods.transmatting.tiling import blend_tiles, plan_tiles
-from mattekit.regions import region_peaks
-from mattekit.resampling import distance_to, read_only, resize
-from mattekit.threads import parallel_map
+from mattekit.runtime.compiler import kernel
+from mattekit.runtime.lanes import (
+    LANES,
+    TILE,
+    load,
+    load_tile,
+    maximum,
+    minimum,
+    splat,
+    sqrt,
+    store,
+    store_tile,
+)
+from mattekit.runtime.threads import parallel_map
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Doubles, Floats, Mask, Trimap
 
 HINTS_VERSION: Final = 1

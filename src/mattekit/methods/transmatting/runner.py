@@ -14,7 +14,7 @@ from mattekit.errors import InputError
 from mattekit.methods.transmatting.hints import Surroundings, input_planes, pamm_matte
 from mattekit.methods.transmatting.model_file import SHIPPED_MODEL, Model, open_model
 from mattekit.methods.transmatting.tiling import blend_tiles, plan_tiles
-from mattekit.threads import thread_count
+from mattekit.runtime.threads import thread_count
 from mattekit.types import UNKNOWN, Alpha, Colours, Floats, Trimap
 
 _CONTEXT_TILES = 4  # pooled once, for all tiles to share

@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
+from mattekit.imaging.resampling import distance_to, resize
 from mattekit.methods.transmatting.runner import Runner
-from mattekit.resampling import distance_to, resize
 from mattekit.solvers.stencil import occupied_cells
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Trimap
 

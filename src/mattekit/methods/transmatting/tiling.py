@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mattekit.threads import parallel_map
+from mattekit.runtime.threads import parallel_map
 from mattekit.types import FOREGROUND, UNKNOWN, Alpha, Floats, Mask, Trimap
 
 _FADE = 16  # each side of a border between cores

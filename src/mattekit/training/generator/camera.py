@@ -6,7 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from mattekit.compiler import kernel
+from mattekit.runtime.compiler import kernel
 from mattekit.training.generator.stage import Field, Stage, blur
 from mattekit.types import Alpha, Colours, Floats
 

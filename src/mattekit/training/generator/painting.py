@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mattekit.compiler import kernel, subroutine
+from mattekit.runtime.compiler import kernel, subroutine
 from mattekit.training.generator.stage import Field, Points, Stage, blur
 from mattekit.types import Floats
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mattekit import io
 from mattekit.errors import OptionError, OutputError
 from mattekit.io.atomic import PARTIAL_PREFIX
-from mattekit.threads import parallel_map
+from mattekit.runtime.threads import parallel_map
 from mattekit.training.generator.scenes import Generator, check_size
 
 _FOLDERS = ("foreground", "background", "trimap", "alpha", "image")  # a set is recognised by the last

@@ -21,7 +21,7 @@ from mattekit.errors import MattingError
 
 Result = TypeVar("Result")
 
-_SERVE = "import sys; sys.path[:] = sys.argv[1:]; from mattekit.processes import serve; serve()"
+_SERVE = "import sys; sys.path[:] = sys.argv[1:]; from mattekit.runtime.processes import serve; serve()"
 
 
 class WorkerDiedError(MattingError):

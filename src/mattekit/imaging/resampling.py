@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mattekit.compiler import kernel
-from mattekit.threads import parallel_ranges, rows_per_piece
+from mattekit.runtime.compiler import kernel
+from mattekit.runtime.threads import parallel_ranges, rows_per_piece
 from mattekit.types import Doubles, Floats, Indices, Mask
 
 

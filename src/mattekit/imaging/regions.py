@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mattekit.compiler import kernel, subroutine
+from mattekit.runtime.compiler import kernel, subroutine
 from mattekit.types import Floats, Indices
 
 LEFT, RIGHT, PARENT, AREA = range(4)

@@ -1,0 +1,1 @@
+"""How loops are compiled, vectorised and spread over cores, and every process-wide setting."""
