@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mattekit.runtime.compiler import kernel, subroutine
-from mattekit.types import Floats, Indices
+from mattekit.types import Doubles, Floats, Indices
 
 LEFT, RIGHT, PARENT, AREA = range(4)
 
@@ -21,6 +21,22 @@ def region_peaks(values: Floats) -> Floats:
     peaks = np.zeros_like(values)
     _spread_peaks(values, runs, first_run, np.zeros(first_run[-1], np.float32), peaks)
     return peaks
+
+
+def region_boxes(values: Floats, least: float) -> tuple[Indices, Doubles]:
+    """Each region of pixels that reach `least`: its (top, left, bottom, right), and the sum of its values."""
+    height, width = values.shape
+    inside = values >= least
+    runs, first_run = room_for_runs(height, width)
+    label_runs(inside.view(np.uint8), 1, runs, first_run)
+    runs, rows = runs[: first_run[-1]], np.repeat(np.arange(height, dtype=np.int32), np.diff(first_run))
+    roots, region = np.unique(runs[:, PARENT], return_inverse=True)
+    boxes = np.stack([rows[roots], runs[roots, LEFT], rows[roots], runs[roots, RIGHT]], axis=1)
+    np.minimum.at(boxes[:, 1], region, runs[:, LEFT])
+    np.maximum.at(boxes[:, 2], region, rows + 1)
+    np.maximum.at(boxes[:, 3], region, runs[:, RIGHT])
+    lengths = runs[:, RIGHT] - runs[:, LEFT]
+    return boxes, np.bincount(region, np.add.reduceat(values[inside], np.cumsum(lengths) - lengths))
 
 
 @kernel

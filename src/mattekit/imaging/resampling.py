@@ -1,11 +1,17 @@
 """Resizing and distance maps, each in time linear in the pixels."""
 
+import math
+from typing import TypeAlias
+
 import numpy as np
 from numpy.typing import NDArray
 
 from mattekit.runtime.compiler import kernel
 from mattekit.runtime.threads import parallel_ranges, rows_per_piece
 from mattekit.types import Doubles, Floats, Indices, Mask
+
+Taps: TypeAlias = tuple[Indices, Floats]
+"""For each new sample, the first of the consecutive old samples that make it, and their weights."""
 
 
 def read_only(array: NDArray, dtype: type = np.float32) -> NDArray:
@@ -22,9 +28,13 @@ def resize(array: NDArray, height: int, width: int) -> Floats:
     """
     if array.shape[:2] == (height, width):
         return np.array(array, np.float32, order="C")
+    return resample(array, _taps(array.shape[0], height), _taps(array.shape[1], width))
+
+
+def resample(array: NDArray, rows: Taps, columns: Taps) -> Floats:
+    """An H×W or H×W×C array through a separable filter."""
     source = read_only(array).reshape(array.shape[0], -1)
-    channels = source.shape[1] // array.shape[1]
-    rows, columns = _taps(array.shape[0], height), _taps(array.shape[1], width)
+    height, width, channels = len(rows[0]), len(columns[0]), source.shape[1] // array.shape[1]
     out = np.empty((height, width, channels), np.float32)
 
     def run(start: int, stop: int) -> None:
@@ -34,8 +44,20 @@ def resize(array: NDArray, height: int, width: int) -> Floats:
     return out.reshape(height, width, *array.shape[2:])
 
 
-def _taps(old: int, new: int) -> tuple[Indices, Floats]:
-    """For each new sample, the first of the consecutive old samples that make it, and their weights."""
+def cubic_taps(centres: Doubles, step: float, length: int) -> Taps:
+    """Catmull-Rom samples at `centres`, `step` apart, of `length` old samples that lie at 0, 1, 2 and so on.
+
+    The filter has no outer positive lobe, so it leaves no ghost beside an edge.
+    """
+    stretch = max(step, 1.0)
+    count = min(math.ceil(4 * stretch), length)
+    first = np.clip(np.floor(centres - 2 * stretch) + 1, 0, length - count)
+    t = np.abs(first[:, None] + np.arange(count) - centres[:, None]) / stretch
+    weights = np.where(t < 1, (1.5 * t - 2.5) * t * t + 1, -0.5 * (t - 1) * np.minimum(t - 2, 0) ** 2)
+    return first.astype(np.int32), (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def _taps(old: int, new: int) -> Taps:
     step, index = old / new, np.arange(new)[:, None]
     if new < old:
         count = min(old // new + (2 if old % new else 0), old)
