@@ -1,5 +1,3 @@
-import sys
-
 import numpy as np
 import pytest
 
@@ -38,21 +36,15 @@ def test_clicks_outside_the_picture_are_refused_before_the_model_loads(prompt, m
         make_trimap(PHOTO, **prompt)
 
 
-def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(UnavailableError, match="'clicks' extra"):
-        make_trimap(PHOTO, points=[(5, 5)])
-
-
 def test_a_missing_model_is_named(monkeypatch, tmp_path):
-    pytest.importorskip("transformers")
     monkeypatch.setenv(clicks.MODEL_VARIABLE, str(tmp_path))
-    with pytest.raises(UnavailableError, match=clicks.MODEL_VARIABLE):
+    with pytest.raises(UnavailableError, match="there is no model in"):
         make_trimap(PHOTO, points=[(5, 5)])
 
 
 def test_a_damaged_model_is_named(monkeypatch, tmp_path):
-    pytest.importorskip("transformers").Sam2Config().save_pretrained(tmp_path)
+    (tmp_path / "config.json").write_text("{}")
+    monkeypatch.setenv("MATTEKIT_MODELS", str(tmp_path))
     (tmp_path / "model.safetensors").write_text("a download that was cut short")
     monkeypatch.setenv(clicks.MODEL_VARIABLE, str(tmp_path))
     with pytest.raises(InputError, match="is damaged"):
@@ -60,10 +52,7 @@ def test_a_damaged_model_is_named(monkeypatch, tmp_path):
 
 
 def test_the_real_model_answers_many_prompts_from_one_encoding(monkeypatch, capfd):
-    try:
-        segmenter = clicks.Segmenter(PHOTO)
-    except UnavailableError as error:
-        pytest.skip(str(error))
+    segmenter = clicks.Segmenter(PHOTO)
     monkeypatch.setattr(clicks, "Segmenter", lambda colours: segmenter)
     for prompt, wanted in [
         ({"points": np.array([[50, 70]])}, BALL),

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import mattekit
-from mattekit.cli import evaluate, export, matting, studio, synthesize, train
+from mattekit.cli import evaluate, export, matting, models, studio, synthesize, train
 from mattekit.cli.messages import one_line
 from mattekit.errors import MattingError, OptionError
 
@@ -24,6 +24,7 @@ app.command()(matting.cutout)
 app.command()(matting.alpha)
 app.command()(matting.trimap)
 app.command()(studio.studio)
+app.command()(models.models)
 app.command()(evaluate.evaluate)
 app.command()(synthesize.synthesize)
 app.command()(train.train)

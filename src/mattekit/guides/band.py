@@ -35,7 +35,7 @@ _SHALLOW_SHARE = 0.45
 _NOISE = 0.01  # a colour distance that means nothing
 
 
-def trimap_from_mask(colours: Colours, mask: Alpha) -> Trimap:
+def trimap_from_mask(colours: Colours, mask: Alpha, edge: str = "auto") -> Trimap:
     """The trimap, at the picture's size, for a hard or soft mask of any size."""
     height, width = colours.shape[:2]
     scale = min((_PIXELS / (height * width)) ** 0.5, 1)

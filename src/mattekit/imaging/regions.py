@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mattekit.runtime.compiler import kernel, subroutine
-from mattekit.types import Doubles, Floats, Indices
+from mattekit.types import Doubles, Floats, Indices, Mask
 
 LEFT, RIGHT, PARENT, AREA = range(4)
 
@@ -37,6 +37,15 @@ def region_boxes(values: Floats, least: float) -> tuple[Indices, Doubles]:
     np.maximum.at(boxes[:, 3], region, runs[:, RIGHT])
     lengths = runs[:, RIGHT] - runs[:, LEFT]
     return boxes, np.bincount(region, np.add.reduceat(values[inside], np.cumsum(lengths) - lengths))
+
+
+def region_areas(mask: Mask) -> Indices:
+    """For each set pixel, the number of pixels in its region; elsewhere 0."""
+    runs, first_run = room_for_runs(*mask.shape)
+    label_runs(np.array(mask, np.uint8), 1, runs, first_run)
+    runs, areas = runs[: first_run[-1]], np.zeros(mask.shape, np.int32)
+    areas[mask] = np.repeat(runs[runs[:, PARENT], AREA], runs[:, RIGHT] - runs[:, LEFT])
+    return areas
 
 
 @kernel

@@ -14,16 +14,15 @@ from typing import Any, Final
 
 import numpy as np
 
-from mattekit.errors import InputError, OptionError, UnavailableError
+from mattekit.errors import InputError
 from mattekit.methods.transmatting.hints import HINTS_VERSION
+from mattekit.models.session import Session, shared_session
+from mattekit.models.table import MATTING
 from mattekit.types import Floats
 
 FORMAT_VERSION: Final = 1
 METADATA_KEY: Final = "mattekit"
-SHIPPED_MODEL: Final = Path(__file__).with_name("compact.onnx")
-
-_PROVIDERS: Final = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
-_FATAL_ONLY: Final = 4  # onnxruntime would print each error as well as raise it
+SHIPPED_MODEL: Final = MATTING.path
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +54,7 @@ class Metadata:
 class Model:
     """A checked onnxruntime session. Several threads may run it at once."""
 
-    session: Any
+    session: Session
     metadata: Metadata
 
     def run(
@@ -83,35 +82,8 @@ class Model:
 
 
 def open_model(path: str | os.PathLike[str], device: str = "cpu", threads: int = 1) -> Model:
-    """Load a file written by `mattekit export`. Each run uses `threads` threads."""
-    import onnxruntime
-
-    if device not in _PROVIDERS:
-        raise OptionError(f"there is no device {device!r}: choose {' or '.join(_PROVIDERS)}")
-    provider = _PROVIDERS[device]
-    if provider not in onnxruntime.get_available_providers():
-        raise UnavailableError(
-            "this onnxruntime cannot use CUDA: run pip uninstall onnxruntime && pip install onnxruntime-gpu"
-        )
-    try:
-        content = Path(path).read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read the weights {path}: {error.strerror}") from error
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = _FATAL_ONLY
-    options.enable_mem_pattern = False  # it would allocate everything afresh on the second run of each size
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # leave idle cores to PAMM
-    try:
-        session = onnxruntime.InferenceSession(content, options, [provider], enable_fallback=False)
-    except Exception as error:  # onnxruntime's errors share no base class
-        if device == "cuda":
-            open_model(path)  # if the file is at fault, this says so
-            raise UnavailableError(f"CUDA did not start: {' '.join(str(error).split())}") from error
-        raise InputError(f"{path} is damaged or not an ONNX model: write one with mattekit export") from error
-    if provider not in session.get_providers():
-        raise UnavailableError("CUDA did not start: check the GPU's driver and onnxruntime-gpu's libraries")
+    """Load a file written by `mattekit export`, once for each process. Each run uses `threads` threads."""
+    session = shared_session(Path(path), device, threads)
     return Model(session, _checked_metadata(session.get_modelmeta().custom_metadata_map, path))
 
 

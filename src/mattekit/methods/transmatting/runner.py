@@ -1,12 +1,7 @@
 """Run an exported network over a picture of any size, in bounded memory and only near unknown pixels."""
 
-import contextlib
-import ctypes
-import functools
 import os
-import weakref
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -31,12 +26,8 @@ class Runner:
     device: str
 
     def model(self, threads: int | None = None) -> Model:
-        """The file is opened again only if it has changed."""
-        path, version = SHIPPED_MODEL if self.weights is None else Path(self.weights), None
-        with contextlib.suppress(OSError):  # `open_model` names the cause
-            status = path.stat()
-            version = status.st_ino, status.st_size, status.st_mtime_ns
-        return _cached_model(path, version, self.device, threads or thread_count())
+        path = SHIPPED_MODEL if self.weights is None else self.weights
+        return open_model(path, self.device, threads or thread_count())
 
     def matte(self, colours: Colours, trimap: Trimap, coarse: Alpha | None = None) -> Alpha:
         """One pass at the picture's own size. It corrects `coarse`, its own enlarged matte, or else PAMM's."""
@@ -64,25 +55,6 @@ class Runner:
             sample = tiles[:: -(-len(tiles) // _CONTEXT_TILES)]
             context = np.mean([run(down.seen, across.seen, None)[1] for down, across in sample], axis=0)
         return blend_tiles(trimap, tiles, lambda rows, columns: run(rows, columns, context)[0][0, 0], at_once)
-
-
-@functools.lru_cache(maxsize=4)
-def _cached_model(path: Path, version: object, device: str, threads: int) -> Model:
-    model = open_model(path, device, threads)
-    _open_sessions.add(model.session)
-    return model
-
-
-def _forget_sessions() -> None:
-    """A forked child has none of a session's threads, so it may neither run the session nor free it."""
-    for session in _open_sessions:
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
-    _cached_model.cache_clear()
-
-
-_open_sessions: weakref.WeakSet[object] = weakref.WeakSet()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_sessions)
 
 
 def _exposed(colours: Colours, trimap: Trimap) -> Colours:

@@ -1,0 +1,92 @@
+"""The one place that opens onnxruntime."""
+
+import contextlib
+import ctypes
+import functools
+import os
+import threading
+import weakref
+from pathlib import Path
+from typing import Any, Final, TypeAlias
+
+from mattekit.errors import InputError, OptionError, UnavailableError
+
+Session: TypeAlias = Any
+"""An `onnxruntime.InferenceSession`. Several threads may run it at once."""
+
+_PROVIDERS: Final = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+_FATAL_ONLY: Final = 4  # onnxruntime would print each error as well as raise it
+
+
+def runtime() -> Any:
+    """The onnxruntime module. Its wheels send usage events to Microsoft unless told not to before the import."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()  # for Windows, and for a program that imported it before us
+    return onnxruntime
+
+
+def open_session(path: str | os.PathLike[str], device: str = "cpu", threads: int = 1) -> Session:
+    """Load an ONNX file. Each run uses `threads` threads."""
+    onnxruntime = runtime()
+    if device not in _PROVIDERS:
+        raise OptionError(f"there is no device {device!r}: choose {' or '.join(_PROVIDERS)}")
+    provider = _PROVIDERS[device]
+    if provider not in onnxruntime.get_available_providers():
+        raise UnavailableError(
+            "this onnxruntime cannot use CUDA: "
+            "run pip uninstall onnxruntime && pip install 'onnxruntime-gpu[cuda,cudnn]'"
+        )
+    if device == "cuda":
+        onnxruntime.preload_dlls()  # or it would not find the CUDA that pip installed
+    try:
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read the weights {path}: {error.strerror}") from error
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = _FATAL_ONLY
+    options.enable_mem_pattern = False  # it would allocate everything afresh on the second run of each size
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # leave idle cores to PAMM
+    try:
+        session = onnxruntime.InferenceSession(content, options, [provider], enable_fallback=False)
+    except Exception as error:  # onnxruntime's errors share no base class
+        if device == "cuda":
+            open_session(path)  # if the file is at fault, this says so
+            raise UnavailableError(f"CUDA did not start: {' '.join(str(error).split())}") from error
+        raise InputError(f"{path} is damaged or not an ONNX model") from error
+    if provider not in session.get_providers():
+        raise UnavailableError("CUDA did not start: check the GPU's driver and onnxruntime-gpu's libraries")
+    _open.add(session)
+    return session
+
+
+def shared_session(path: Path, device: str = "cpu", threads: int = 1) -> Session:
+    """`open_session`, once for each process, and again only if the file has changed."""
+    version = None
+    with contextlib.suppress(OSError):  # `open_session` names the cause
+        status = path.stat()
+        version = status.st_ino, status.st_size, status.st_mtime_ns
+    with _turns.setdefault(path, threading.Lock()):
+        return _cached(path, version, device, threads)
+
+
+@functools.lru_cache(maxsize=12)
+def _cached(path: Path, version: object, device: str, threads: int) -> Session:
+    return open_session(path, device, threads)
+
+
+def _forget_sessions() -> None:
+    """A forked child has none of a session's threads, so it may neither run the session nor free it."""
+    for session in _open:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
+    _cached.cache_clear()
+    _turns.clear()
+
+
+_open: weakref.WeakSet[Session] = weakref.WeakSet()
+_turns: dict[Path, threading.Lock] = {}
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_sessions)

@@ -1,0 +1,67 @@
+"""Every network: what it is for, where it comes from, and on what terms. Importing this loads nothing heavy."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Final
+
+_PACKAGE = Path(__file__).parent.parent
+
+
+@dataclass(frozen=True, kw_only=True)
+class Network:
+    name: str
+    purpose: str
+    licence: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shipped(Network):
+    """Our own weights, in the wheel."""
+
+    path: Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hosted(Network):
+    """Other people's weights, on their own page at huggingface.co. `checksums` has each file's SHA-256."""
+
+    repository: str
+    revision: str
+    checksums: Mapping[str, str]
+    megabytes: int
+
+
+MATTING: Final = Shipped(
+    name="compact",
+    purpose="mattes a trimap",
+    licence="MIT",
+    path=_PACKAGE / "methods" / "transmatting" / "compact.onnx",
+)
+DINOV2: Final = Hosted(
+    name="dinov2-small",
+    purpose="tells things apart, to find the subject",
+    licence="Apache 2.0",
+    repository="facebook/dinov2-small",
+    revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    checksums={
+        "config.json": "1809f83e3bdb1609a501a610ad4a742f4fd8ae44d72ca4aa0df52d1f2ac8628d",
+        "model.safetensors": "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+    },
+    megabytes=88,
+)
+SAM: Final = Hosted(
+    name="sam2.1-hiera-tiny",
+    purpose="sees outlines, for clicks and to find the subject",
+    licence="Apache 2.0",
+    repository="facebook/sam2.1-hiera-tiny",
+    revision="de431c4043854a71d8101e17995dfe596bf101a5",
+    checksums={
+        "config.json": "860aff9751b139d83a4ad7df1e5535416fded533e0ead02625edbefcb9953cce",
+        "model.safetensors": "48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7",
+    },
+    megabytes=156,
+)
+
+SHIPPED: Final = (MATTING,)
+HOSTED: Final = (DINOV2, SAM)
