@@ -10,8 +10,8 @@ import time
 
 import numpy as np
 
+from mattekit import make_trimap
 from mattekit.datasets import open_dataset
-from mattekit.guides import Guide
 from mattekit.imaging.resampling import distance_to, resize
 from mattekit.io import Picture
 from mattekit.methods import resolve
@@ -38,7 +38,7 @@ MASKS = {make.__name__: make for make in (hard, soft, displaced)}
 
 def measure(scene, mask, method):
     start = time.perf_counter()
-    trimap = Guide(mask=mask).to_trimap(Picture(scene.colours))
+    trimap = make_trimap(Picture(scene.colours), mask=mask)
     guided = time.perf_counter()
     error = np.abs(method.matte(scene.colours, trimap) - scene.alpha)
     times = 1000 * (guided - start), 1000 * (time.perf_counter() - guided)

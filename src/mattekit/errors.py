@@ -3,9 +3,18 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from mattekit.messages import Message, Phrase
+
 
 class MattingError(Exception):
-    """The base of the family."""
+    """The base of the family. Its arguments are the phrases of its message: text, and `Keyword`s for options."""
+
+    def __init__(self, *phrases: Phrase) -> None:
+        super().__init__(Message(*phrases))
+
+    @property
+    def message(self) -> Message:
+        return self.args[0]
 
 
 class InputError(MattingError, ValueError):
@@ -25,12 +34,13 @@ class UnavailableError(MattingError):
 
 
 @contextmanager
-def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+def needs_extra(extra: str, purpose: Phrase) -> Iterator[None]:
     """Turn a failed import inside the block into the command that installs what is missing."""
     try:
         yield
     except ModuleNotFoundError as error:
         raise UnavailableError(
-            f"{purpose} needs the '{extra}' extra ({error.name} is missing): "
-            f"run pip install '.[{extra}]' in mattekit's folder"
+            purpose,
+            f" needs the '{extra}' extra ({error.name} is missing): "
+            f"run pip install '.[{extra}]' in mattekit's folder",
         ) from error

@@ -15,9 +15,8 @@ from stand_ins import Fatal, KilledOnce
 
 from mattekit import Auto, InputError, UnavailableError, process_folder
 from mattekit.batch import cluster, fingerprint
-from mattekit.batch.recipe import Recipe
 from mattekit.batch.task import Task
-from mattekit.guides import Guide
+from mattekit.job import Job
 
 IMPATIENT = {"distributed.scheduler.allowed-failures": 1, "distributed.comm.timeouts.connect": "5s"}
 
@@ -65,10 +64,10 @@ def test_every_output_equals_a_local_runs_though_a_worker_is_killed_part_way(add
 
 def test_a_result_that_is_lost_with_its_worker_is_made_again(address):
     photo, trimap, _ = scene()
-    guide = Guide(trimap=save(Path("trimap.png").absolute(), trimap))
-    recipe, staged = Recipe(product="trimap", guide=guide, method=Auto()), Path("staged").absolute()
+    job = Job.of(save(Path("trimap.png").absolute(), trimap), product="trimap")
+    staged = Path("staged").absolute()
     with closing(cluster.ClusterWorkers(address, None, None)) as workers:
-        future = workers.submit(Task(recipe, save(Path("photo.png").absolute(), photo), staged, staged))
+        future = workers.submit(Task(job, save(Path("photo.png").absolute(), photo), staged, staged))
         wait_until(future.done)
         staged.unlink()
         (holder,) = future.client.who_has([future])[future.key]

@@ -7,10 +7,11 @@ import pytest
 from scenes import save, scene
 
 from mattekit import Auto, ClosedForm, InputError, OptionError, process_folder
-from mattekit.batch.memory import Footprint, MemoryGate, available_memory
+from mattekit.batch.memory import MemoryGate
 from mattekit.batch.plan import plan
-from mattekit.batch.recipe import Recipe
-from mattekit.guides import Guide
+from mattekit.job import Job
+from mattekit.needs import Footprint
+from mattekit.runtime.memory import available_memory
 
 
 @pytest.fixture
@@ -26,8 +27,8 @@ def touch(tmp_path, monkeypatch):
 
 
 def planned(images="in", guides="guides", output="out"):
-    items = plan(Path(images), Path(guides), Path(output), "png")
-    return {str(item.image): (*map(str, item.guides), str(item.output)) for item in items}
+    items = plan(Path(images), {"mask": Path(guides)}, Path(output), "png")
+    return {str(item.image): (*map(str, item.matches["mask"]), str(item.output)) for item in items}
 
 
 def test_pictures_pair_by_stem_and_subfolders_are_mirrored(touch):
@@ -110,7 +111,7 @@ def test_the_gate_holds_back_what_does_not_fit():
 
 def test_the_memory_set_aside_follows_the_work():
     def footprint(product, method, **guide):
-        return Footprint.of(Recipe(product=product, method=method, guide=Guide(**guide or {"mask": "m"})))
+        return Job.of(product=product, method=method, **guide or {"mask": "m"}).footprint()
 
     assert footprint("cutout", Auto()) == Footprint(300 << 20, 100)
     assert footprint("cutout", Auto(), points=[(1, 2)]) == Footprint(1800 << 20, 100)

@@ -1,6 +1,5 @@
 """Whole runs, with real worker processes."""
 
-import dataclasses
 import json
 import os
 import signal
@@ -17,8 +16,8 @@ import mattekit
 from mattekit import process_folder
 from mattekit.batch import fingerprint
 from mattekit.batch.journal import JOURNAL_NAME, open_journal
-from mattekit.batch.recipe import Recipe
-from mattekit.guides import Guide, clicks
+from mattekit.guides import clicks
+from mattekit.job import Job
 
 
 @pytest.fixture(autouse=True)
@@ -87,32 +86,34 @@ def test_every_option_and_shared_file_changes_the_fingerprint(monkeypatch):
     for name in ("model.onnx", "shipped.onnx", "beach.png"):
         Path(name).write_text("first")
     monkeypatch.setattr(fingerprint, "SHIPPED_MODEL", Path("shipped.onnx"))
-    base = Recipe(
-        product="cutout",
-        guide=Guide(trimap="t"),
-        method=mattekit.Auto(weights="model.onnx"),
-        background="beach.png",
-    )
+
+    def digest(**change):
+        base = {"trimap": "t", "method": mattekit.Auto(weights="model.onnx"), "background": "beach.png"}
+        return fingerprint.of_job(Job.of(**base | change))
+
     changes = [
         {},
         {"depth": 16},
         {"background": "red"},
-        {"guide": Guide(mask="t")},
-        {"guide": Guide(trimap="t", labels="0,1,2")},
-        {"guide": Guide(points=[(1, 2)])},
-        {"guide": Guide(points=[(1, 3)])},
+        {"labels": "0,1,2"},
+        {"invert": True},
+        {"scribbles": "t"},
+        {"trimap": None, "mask": "t"},
+        {"trimap": None, "mask": "t", "edge": "hard"},
+        {"trimap": None, "points": [(1, 2)]},
+        {"points": [(1, 2)]},
+        {"points": [(1, 3)]},
         {"method": mattekit.TransMatting(weights="model.onnx")},
         {"method": mattekit.Isomap()},
         {"method": mattekit.Isomap(window=5)},
     ]
-    digests = [fingerprint.of_recipe(dataclasses.replace(base, **change).anchored()) for change in changes]
+    digests = [digest(**change) for change in changes]
     for name in ("model.onnx", "shipped.onnx", "beach.png"):
         Path(name).write_text("other")
-        digests.append(fingerprint.of_recipe(base.anchored()))
+        digests.append(digest())
+    digests.append(digest(points=[(1, 2)]))
     monkeypatch.setenv(clicks.MODEL_VARIABLE, "another/model")
-    digests.append(fingerprint.of_recipe(dataclasses.replace(base, guide=Guide(points=[(1, 2)])).anchored()))
-    monkeypatch.delenv(clicks.MODEL_VARIABLE)
-    digests.append(fingerprint.of_recipe(dataclasses.replace(base, guide=Guide(points=[(1, 2)])).anchored()))
+    digests.append(digest(points=[(1, 2)]))
     assert len(set(digests)) == len(digests)
 
 

@@ -148,12 +148,12 @@ def test_what_would_fail_every_picture_of_a_folder_is_said_once(command, monkeyp
     assert not list(Path("out").glob("*.png"))
 
 
-def test_scipy_is_hidden_only_while_a_picture_is_made(command):
+def test_the_command_leaves_the_collector_as_it_found_it(command):
     script = (
-        f"import sys; from mattekit.cli import app; app('alpha {GUIDED} -o a.png'.split(), standalone_mode=False);"
-        "print('scipy.linalg' in sys.modules); import scipy; print(scipy.__name__)"
+        "import gc; before = gc.get_threshold(); from mattekit.cli import app;"
+        f"app('alpha {GUIDED} -o a.png'.split(), standalone_mode=False); print(gc.get_threshold() == before)"
     )
-    assert run_python(script, Path()).stdout == "False\nscipy\n"
+    assert run_python(script, Path()).stdout == "True\n"
 
 
 def test_the_time_left_ignores_start_up_and_skipped_pictures(monkeypatch, capsys):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mattekit.errors import InputError, OptionError, UnavailableError
-from mattekit.guides import Guide, clicks
+from mattekit.guides import Guides, clicks
 from mattekit.pipeline import make_trimap
 
 Y, X = np.ogrid[:120, :200]
@@ -13,7 +13,7 @@ PHOTO = np.float32([[0.8, 0.8, 0.75], [0.8, 0.1, 0.1], [0.1, 0.2, 0.7]])[BALL + 
 @pytest.mark.parametrize(
     ("prompt", "message"),
     [
-        ({"not_points": [(1, 2)]}, "add a --point"),
+        ({"not_points": [(1, 2)]}, "say what to cut out"),
         ({"points": (1, 2)}, "list of pairs"),
         ({"points": 5}, "list of pairs"),
         ({"points": [(1, np.nan)]}, "list of pairs"),
@@ -23,7 +23,7 @@ PHOTO = np.float32([[0.8, 0.8, 0.75], [0.8, 0.1, 0.1], [0.1, 0.2, 0.7]])[BALL + 
 )
 def test_malformed_clicks_are_wrong_usage(prompt, message):
     with pytest.raises(OptionError, match=message):
-        Guide(**prompt)
+        Guides.of(**prompt)
 
 
 @pytest.mark.parametrize(

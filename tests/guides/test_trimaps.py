@@ -8,7 +8,7 @@ from PIL import Image
 from scipy import ndimage
 
 from mattekit.errors import InputError, OptionError
-from mattekit.guides import Guide
+from mattekit.guides import Guides, PictureCache
 from mattekit.io import Picture
 
 HEIGHT, WIDTH = 96, 128
@@ -30,7 +30,7 @@ BORDERS = ndimage.maximum_filter(CLEAN, 3) != ndimage.minimum_filter(CLEAN, 3)
 
 
 def read(source, **options):
-    return Guide(trimap=source, **options).to_trimap(PICTURE)
+    return Guides.of(source, **options).trimap(PictureCache(PICTURE))
 
 
 def saved(image, format="PNG", **options):
@@ -105,20 +105,20 @@ def test_a_compressed_mask_gains_no_unknown_pixels():
     ],
 )
 def test_other_labels_are_named_and_then_obeyed(source, named, labels):
-    with pytest.raises(InputError, match=f"holds {named}, .*--labels"):
+    with pytest.raises(InputError, match=f"holds {named}, .*labels="):
         read(source)
     assert np.array_equal(read(source, labels=labels), CLEAN)
 
 
 def test_labels_must_cover_the_trimap():
-    with pytest.raises(InputError, match="holds 0, 1, 3, which --labels does not cover"):
+    with pytest.raises(InputError, match="holds 0, 1, 3, which labels= does not cover"):
         read(painted(0, 1, 3), labels="0,1,2")
 
 
 @pytest.mark.parametrize("labels", ["0,1", "0,1,1", "0,1,nan", "a,b,c", 3, [0, 1, (0, 0, 300)]])
 def test_malformed_labels_are_wrong_usage(labels):
     with pytest.raises(OptionError, match="three different"):
-        Guide(trimap=CLEAN, labels=labels)
+        Guides.of(trimap=CLEAN, labels=labels)
 
 
 @pytest.mark.parametrize("channels", [1, 3])
@@ -146,7 +146,7 @@ def test_other_proportions_are_refused(source, message):
 @pytest.mark.parametrize("values", [(0, 128, 128), (128, 128, 255), (0, 0, 255)])
 def test_a_region_may_be_missing(values, caplog):
     assert np.array_equal(read(painted(*values)), painted(*values))
-    assert ("--mask" in caplog.text) == (128 not in values)
+    assert ("mask=" in caplog.text) == (128 not in values)
 
 
 def test_transparent_leaves_no_foreground_and_the_input_alone():
@@ -159,11 +159,12 @@ def test_transparent_leaves_no_foreground_and_the_input_alone():
     ("sources", "message"),
     [
         ({}, "say what to cut out"),
-        ({"trimap": CLEAN, "mask": CLEAN}, "not trimap and mask"),
-        ({"scribbles": CLEAN, "points": [(1, 1)]}, "not scribbles and clicks"),
-        ({"mask": CLEAN, "labels": "0,1,2"}, "needs --trimap"),
+        ({"trimap": CLEAN, "mask": CLEAN}, "not both"),
+        ({"trimap": CLEAN, "edge": "hard"}, "draw their own"),
+        ({"mask": CLEAN, "edge": "sharp"}, "takes auto, hard, soft"),
+        ({"mask": CLEAN, "labels": "0,1,2"}, "needs trimap="),
     ],
 )
-def test_a_guide_is_of_exactly_one_kind(sources, message):
+def test_guides_that_do_not_go_together_are_refused(sources, message):
     with pytest.raises(OptionError, match=message):
-        Guide(**sources)
+        Guides.of(**sources)

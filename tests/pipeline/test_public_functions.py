@@ -175,7 +175,7 @@ def test_a_trimap_that_is_all_unknown_is_named(tmp_path, method):
 
 
 def test_transparent_is_named_where_it_is_the_cause():
-    with pytest.raises(mattekit.InputError, match="with --transparent it is all unknown"):
+    with pytest.raises(mattekit.InputError, match="with transparent=True it is all unknown"):
         mattekit.cutout(PHOTO, np.maximum(TRIMAP, 128), transparent=True)
-    with pytest.raises(mattekit.OptionError, match="--transparent leaves no known foreground"):
+    with pytest.raises(mattekit.OptionError, match="transparent=True leaves no known foreground"):
         mattekit.cutout(PHOTO, TRIMAP, METHOD, transparent=True)

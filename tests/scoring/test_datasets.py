@@ -65,7 +65,7 @@ def test_trimaps_as_people_save_them(tmp_path):
         save(path, pixels)
         np.testing.assert_array_equal(open_dataset(tmp_path)[0].load().trimap, trimap())
     save(path, trimap() // 127)
-    with pytest.raises(InputError, match=r"a.png.*--labels"):
+    with pytest.raises(InputError, match=r"a.png.*labels="):
         open_dataset(tmp_path)[0].load()
     np.testing.assert_array_equal(open_dataset(tmp_path, labels="0,1,2")[0].load().trimap, trimap())
 
@@ -104,7 +104,7 @@ def test_backgrounds_may_lie_elsewhere_and_are_needed_only_for_pictures(tmp_path
     half = miniatures.composition_1k(tmp_path) / "Combined_Dataset/Test_set"
     example = open_dataset(half)[0]
     np.testing.assert_array_equal(example.load_truth()[1], trimap())
-    with pytest.raises(InputError, match="--backgrounds"):
+    with pytest.raises(InputError, match="backgrounds="):
         example.load()
     assert open_dataset(half, backgrounds=tmp_path / "VOCdevkit")[0].background.name == "2007_000004.jpg"
     with pytest.raises(InputError, match=r"2007_000004.jpg"):
@@ -162,9 +162,9 @@ def test_ambiguous_folders_and_idle_options_are_refused(tmp_path):
     with pytest.raises(InputError, match="not a data set"):
         open_dataset(tmp_path)
     root = miniatures.photographs(tmp_path)
-    with pytest.raises(OptionError, match="--trimap-set"):
+    with pytest.raises(OptionError, match="trimap_set="):
         open_dataset(root, "Trimap1")
-    with pytest.raises(OptionError, match="--backgrounds"):
+    with pytest.raises(OptionError, match="backgrounds="):
         open_dataset(root, backgrounds=root)
     save(root / "image/a.jpg", noise(0))
     with pytest.raises(InputError, match="share a stem"):

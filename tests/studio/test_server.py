@@ -20,7 +20,6 @@ from studio.studio_scene import command_output, disc, pixels_of, png
 
 from mattekit.errors import InputError, UnavailableError
 from mattekit.io import encode_picture, write_picture
-from mattekit.studio import library
 from mattekit.studio import server as server_module
 from mattekit.studio.guard import UPLOAD_LIMIT
 from mattekit.studio.runs import from_runs, to_runs
@@ -168,7 +167,7 @@ def test_a_picture_is_encoded_once_for_many_clicks(client, monkeypatch):
         def mask(self, points, not_points, box):
             return ALPHA
 
-    monkeypatch.setattr(library, "Segmenter", Segmenter)
+    monkeypatch.setattr("mattekit.guides.clicks.Segmenter", Segmenter)
     picture = upload(client, png(COLOURS // 2))
     for points in ([[80, 60]], [[80, 60], [70, 50]]):
         runs = client.post(f"{picture}/selection", json={"points": points}).json()["runs"]
@@ -212,8 +211,8 @@ def test_a_bad_picture_is_refused_before_listening(tmp_path):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_the_command_prints_its_address_and_ctrl_c_stops_it_even_during_an_export(tmp_path):
     endless = (
-        "import time, mattekit.cli; from mattekit.batch.recipe import Recipe;"
-        "Recipe.render = lambda *_: (print('exporting', flush=True), time.sleep(600)); mattekit.cli.main()"
+        "import time, mattekit.cli; from mattekit.job import Job;"
+        "Job.render = lambda *_: (print('exporting', flush=True), time.sleep(600)); mattekit.cli.main()"
     )
     command = [sys.executable, "-c", endless, "studio", "--port", "0", "--no-browser"]
     environment = {**os.environ, "XDG_CONFIG_HOME": str(tmp_path), "TMPDIR": str(tmp_path)}

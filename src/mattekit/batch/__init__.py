@@ -1,1 +1,1 @@
-"""Files to files: one picture (`recipe`), or whole folders on one machine or a cluster (`folder`)."""
+"""One job over many pictures, on one machine or a cluster."""

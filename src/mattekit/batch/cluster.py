@@ -1,27 +1,27 @@
 """Workers on a `dask.distributed` cluster that sees the same files by the same paths."""
 
 import functools
-import logging
 import threading
 import time
 from concurrent.futures import CancelledError, Future
 from typing import cast
 
 from mattekit.batch import fingerprint
-from mattekit.batch.memory import WORKER_BYTES, Footprint, MemoryGate, available_memory
+from mattekit.batch.memory import WORKER_BYTES, MemoryGate
 from mattekit.batch.task import Report, Task, perform
 from mattekit.errors import MattingError, UnavailableError, needs_extra
 from mattekit.io.decoding import count_pixels
-from mattekit.runtime.allocator import keep_small_blocks
+from mattekit.messages import Keyword
+from mattekit.notices import notify
+from mattekit.runtime.memory import available_memory
+from mattekit.runtime.settings import keep_small_blocks
 
-with needs_extra("cluster", "--scheduler"):
+with needs_extra("cluster", Keyword("scheduler")):
     import distributed
 
 _CONNECT_SECONDS = 10
 _RECOUNT_SECONDS = 5
 _PAUSE_FRACTION = 0.8  # Dask pauses a worker at this share of its memory limit
-
-_log = logging.getLogger("mattekit")
 
 
 class ClusterWorkers:
@@ -36,7 +36,7 @@ class ClusterWorkers:
             raise UnavailableError(f"cannot reach a Dask scheduler at {address}: {error}") from error
         self._count_slots()
         if not self._slots:
-            _log.warning("the cluster at %s has no workers yet: waiting for one", address)
+            notify(f"the cluster at {address} has no workers yet: waiting for one")
 
     def capacity(self) -> int:
         self._check_connected()
@@ -91,7 +91,7 @@ def _perform_on_worker(task: Task, threads: int, installation: str) -> Report:
         )
     if not task.staged.parent.is_dir():
         raise UnavailableError(f"a worker cannot see {task.output.parent}: the cluster needs shared storage")
-    footprint = Footprint.of(task.recipe)
+    footprint = task.job.footprint()
     with gate.admit(footprint.models + count_pixels(task.image) * footprint.per_pixel):
         return perform(task, threads)
 

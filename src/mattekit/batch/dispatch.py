@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 
 from mattekit.batch.task import Report, Task
 
-Job = TypeVar("Job")
+Key = TypeVar("Key")
 
 
 class Workers(Protocol):
@@ -23,30 +23,30 @@ class Workers(Protocol):
 
 
 def dispatch(
-    workers: Workers, jobs: Iterable[Job], task_of: Callable[[Job], Task]
-) -> Iterator[tuple[Job, Report]]:
-    """Each job with its report, as it finishes.
+    workers: Workers, keys: Iterable[Key], task_of: Callable[[Key], Task]
+) -> Iterator[tuple[Key, Report]]:
+    """Each task's key with its report, as it finishes.
 
-    A job whose worker died is tried once more at the end, alone: another picture may have taken the memory.
+    A task whose worker died is tried once more at the end, alone: another picture may have taken the memory.
     """
     suspects = []
-    for job, report in _run(workers, iter(jobs), task_of, workers.capacity):
+    for key, report in _run(workers, iter(keys), task_of, workers.capacity):
         if report.killed_worker:
-            suspects.append(job)
+            suspects.append(key)
         else:
-            yield job, report
+            yield key, report
     yield from _run(workers, iter(suspects), task_of, lambda: min(workers.capacity(), 1))
 
 
 def _run(
-    workers: Workers, jobs: Iterator[Job], task_of: Callable[[Job], Task], capacity: Callable[[], int]
-) -> Iterator[tuple[Job, Report]]:
-    running: dict[Future[Report], Job] = {}
+    workers: Workers, keys: Iterator[Key], task_of: Callable[[Key], Task], capacity: Callable[[], int]
+) -> Iterator[tuple[Key, Report]]:
+    running: dict[Future[Report], Key] = {}
     finished: SimpleQueue[Future[Report]] = SimpleQueue()
     while True:
-        for job in islice(jobs, max(capacity() - len(running), 0)):
-            future = workers.submit(task_of(job))
-            running[future] = job
+        for key in islice(keys, max(capacity() - len(running), 0)):
+            future = workers.submit(task_of(key))
+            running[future] = key
             future.add_done_callback(finished.put)
         if not running:
             return

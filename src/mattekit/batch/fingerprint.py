@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import mattekit
-from mattekit.batch.recipe import Recipe
 from mattekit.errors import InputError
+from mattekit.job import Job
 from mattekit.methods.transmatting.model_file import SHIPPED_MODEL
 
 
@@ -19,23 +19,24 @@ def of_installation() -> str:
     return _digest(mattekit.__version__, _contents(SHIPPED_MODEL) if SHIPPED_MODEL.exists() else None)
 
 
-def of_recipe(recipe: Recipe) -> str:
-    """The options, the installation, and the contents of the files that all pictures share."""
-    shared = [_contents(path) for path in recipe.shared_files()]
-    return _digest(of_installation(), _plain(recipe), shared, None if recipe.guide_file else _clicks_model())
+def of_job(job: Job) -> str:
+    """The options, the installation, and the contents of the files and models that all pictures share."""
+    shared = [_contents(path) for path in job.shared_files().values()]
+    return _digest(
+        of_installation(), _plain(job), shared, [_model(part.own_models()) for part in job.parts()]
+    )
 
 
-def _clicks_model() -> tuple[str, list[str]]:
-    """Its name, and its files if it is a folder."""
-    from mattekit.guides.clicks import model_name
+def _model(model: object) -> object:
+    """A folder stands for the files in it."""
+    if isinstance(model, Path):
+        return [_contents(path) for path in sorted(model.glob("*")) if path.is_file()]
+    return model
 
-    name = model_name()
-    return name, [_contents(path) for path in sorted(Path(name).glob("*")) if path.is_file()]
 
-
-def of_item(recipe_fingerprint: str, files: Iterable[os.stat_result]) -> str:
+def of_item(job_fingerprint: str, files: Iterable[os.stat_result]) -> str:
     """The time of the last change of any kind is included, because copying can put an old date on new bytes."""
-    return _digest(recipe_fingerprint, [(file.st_size, file.st_mtime_ns, file.st_ctime_ns) for file in files])
+    return _digest(job_fingerprint, [(file.st_size, file.st_mtime_ns, file.st_ctime_ns) for file in files])
 
 
 def _digest(*values: object) -> str:

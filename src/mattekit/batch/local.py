@@ -3,9 +3,11 @@
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import LifoQueue
 
-from mattekit.batch.memory import WORKER_BYTES, Footprint, MemoryGate, available_memory
+from mattekit.batch.memory import WORKER_BYTES, MemoryGate
 from mattekit.batch.task import Report, Task, perform
 from mattekit.io.decoding import count_pixels
+from mattekit.needs import Footprint
+from mattekit.runtime.memory import available_memory
 from mattekit.runtime.processes import Worker, WorkerDiedError
 from mattekit.runtime.threads import available_cores
 

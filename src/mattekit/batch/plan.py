@@ -1,44 +1,48 @@
 """Which picture goes with which guide, and where its output goes. No picture is decoded."""
 
-import logging
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from mattekit.errors import InputError, OptionError
 from mattekit.io.decoding import count_pixels
 from mattekit.io.folders import has_picture_extension, list_files
-
-_log = logging.getLogger("mattekit")
+from mattekit.notices import notify
 
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """One picture's files. `guides` holds all that match it: any number but one is this picture's failure."""
+    """One picture's files. `matches` holds, for each paired option, all that match it: there should be one."""
 
     image: Path
-    guides: Sequence[Path]
+    matches: Mapping[str, Sequence[Path]]
     output: Path
 
 
-def plan(images: Path, guides: Path | None, output: Path, extension: str) -> list[Item]:
-    """Pair a folder's pictures with a folder's guides, or with one guide file, or with none."""
-    folders = [images, *([guides] if guides and guides.is_dir() else [])]
-    if os.path.realpath(output) in map(os.path.realpath, folders):
+def plan(images: Path, paired: Mapping[str, Path], output: Path, extension: str) -> list[Item]:
+    """Pair a folder's pictures with each option's folder of files, or with its one file for all."""
+    folders = [path for path in paired.values() if path.is_dir()]
+    if os.path.realpath(output) in map(os.path.realpath, [images, *folders]):
         raise OptionError(f"the output folder {output} is also an input: choose another")
-    pictures = _by_stem(images, excluding=[output, *folders[1:]])
-    if guides and not guides.is_dir():
-        _check_readable(guides)
-        pictures = _without(pictures, guides)
+    pictures = _by_stem(images, excluding=[output, *folders])
+    for path in paired.values():
+        if path not in folders:
+            _check_readable(path)
+            pictures = _without(pictures, path)
     if not pictures:
         raise InputError(f"there are no pictures in {images}")
     _refuse_shared_outputs(pictures, output, extension)
-    index = GuideIndex(guides, excluding=[output, images])
+    indices = {name: GuideIndex(path, excluding=[output, images, *folders]) for name, path in paired.items()}
     return [
-        Item(paths[0], index.find(stem), output / f"{stem}.{extension}") for stem, paths in pictures.items()
+        Item(
+            paths[0],
+            {name: index.find(stem) for name, index in indices.items()},
+            output / f"{stem}.{extension}",
+        )
+        for stem, paths in pictures.items()
     ]
 
 
@@ -75,7 +79,7 @@ def _by_stem(folder: Path, excluding: Collection[Path]) -> dict[str, list[Path]]
     }
     if ignored := [files[stem][0] for stem, paths in pictures.items() if not paths]:
         more = f" and {len(ignored) - 1} more" if len(ignored) > 1 else ""
-        _log.info("ignoring %s%s: not in a format that mattekit reads", ignored[0], more)
+        notify(f"ignoring {ignored[0]}{more}: not in a format that mattekit reads")
     return {stem: paths for stem, paths in pictures.items() if paths}
 
 

@@ -9,17 +9,18 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 from mattekit.batch import fingerprint
 from mattekit.batch.dispatch import Workers, dispatch
 from mattekit.batch.journal import Journal, open_journal
 from mattekit.batch.local import LocalWorkers
-from mattekit.batch.memory import Footprint
 from mattekit.batch.plan import Item, only_guide, plan
-from mattekit.batch.recipe import Recipe
 from mattekit.batch.task import Report, Task
 from mattekit.errors import InputError, MattingError, OptionError
 from mattekit.io import read_samples
-from mattekit.io.background import background_file
+from mattekit.job import Job
+from mattekit.messages import Keyword, Message
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +42,7 @@ class Batch:
         self,
         images: Path,
         output: Path,
-        recipe: Recipe,
+        job: Job,
         *,
         jobs: int | None = None,
         threads: int | None = None,
@@ -50,20 +51,20 @@ class Batch:
         for name, count in (("jobs", jobs), ("threads", threads)):
             if count is not None and count < 1:
                 raise OptionError(f"{name} must be at least 1, not {count}")
-        self._output, self._guides, self._recipe = output, recipe.guide_file, recipe.anchored()
+        self._output, self._paired, self._job = output, job.paired_files(), _anchored(job)
         self._jobs, self._threads, self._scheduler = jobs, threads, scheduler
-        self.items = plan(images, self._guides, output, recipe.format.lower().lstrip("."))
-        self._fingerprint = fingerprint.of_recipe(self._recipe)
+        self.items = plan(images, self._paired, output, job.format.lower().lstrip("."))
+        self._fingerprint = fingerprint.of_job(self._job)
         self.check_not_inputs(item.output for item in self.items)
-        for shared in (self._guides, background_file(recipe.background)):
-            if shared and not shared.is_dir():
+        for shared in filter(None, (*self._paired.values(), job.shared_files().get("background"))):
+            if not shared.is_dir():
                 read_samples(shared)  # if it is damaged, say so once and not for every picture
 
     def check_not_inputs(self, outputs: Iterable[Path]) -> None:
         """Refuse outputs that are, under any name, files that the batch reads."""
         existing = {identity: path for path in outputs if (identity := _identity(path))}
-        inputs = (path for item in self.items for path in (item.image, *item.guides))
-        for path in chain(self._recipe.shared_files(), inputs) if existing else ():
+        inputs = (path for item in self.items for path in chain([item.image], *item.matches.values()))
+        for path in chain(self._job.shared_files().values(), inputs) if existing else ():
             if (identity := _identity(path)) in existing:
                 raise OptionError(f"the output {existing[identity]} is also an input: choose another place")
 
@@ -75,7 +76,7 @@ class Batch:
                 try:
                     key = self._key(item)
                 except InputError as error:
-                    yield _outcome(item, Report(str(error)))
+                    yield _outcome(item, Report(error.message))
                     continue
                 if journal.is_current(item.output, key):
                     yield Outcome(item.image, item.output, "skipped")
@@ -85,7 +86,7 @@ class Batch:
                 yield from self._work(pending, journal)
 
     def _key(self, item: Item) -> str:
-        guides = [only_guide(item.image, item.guides, self._guides)] if self._guides else []
+        guides = [only_guide(item.image, item.matches[name], path) for name, path in self._paired.items()]
         try:
             return fingerprint.of_item(self._fingerprint, [path.stat() for path in (item.image, *guides)])
         except OSError as error:
@@ -94,8 +95,10 @@ class Batch:
     def _work(self, pending: list[tuple[Item, str]], journal: Journal) -> Iterator[Outcome]:
         def task_of(index: int) -> Task:
             item = pending[index][0]
-            recipe = self._recipe.with_guide_file(item.guides[0].absolute()) if item.guides else self._recipe
-            return Task(recipe, item.image.absolute(), journal.staging / str(index), item.output)
+            job = self._job.with_options(
+                **{name: paths[0].absolute() for name, paths in item.matches.items()}
+            )
+            return Task(job, item.image.absolute(), journal.staging / str(index), item.output)
 
         with closing(self._workers(len(pending))) as workers:
             for index, report in dispatch(workers, range(len(pending)), task_of):
@@ -104,23 +107,33 @@ class Batch:
                     if report.error is None:
                         journal.publish(staged, item.output, key)
                 except MattingError as error:
-                    report = dataclasses.replace(report, error=str(error))
+                    report = dataclasses.replace(report, error=error.message)
                 with suppress(OSError):
                     staged.unlink()
                 yield _outcome(item, report)
 
     def _workers(self, pictures: int) -> Workers:
         if self._scheduler is None:
-            return LocalWorkers(pictures, self._jobs, self._threads, Footprint.of(self._recipe))
+            return LocalWorkers(pictures, self._jobs, self._threads, self._job.footprint())
         from mattekit.batch.cluster import ClusterWorkers
 
         return ClusterWorkers(self._scheduler, self._jobs, self._threads)
 
 
+def _anchored(job: Job) -> Job:
+    """The same with absolute paths, for workers that start in other folders."""
+    for name in job.paired_inputs().keys() - job.paired_files().keys():
+        raise OptionError(Keyword(name), " takes the path of a folder or a file")
+    if not isinstance(job.background, str | os.PathLike | None) and np.shape(job.background) != (3,):
+        raise OptionError("the background must be a colour or the path of a picture")
+    files = job.paired_files() | job.shared_files()
+    return job.with_options(**{name: path.absolute() for name, path in files.items()})
+
+
 def _outcome(item: Item, report: Report) -> Outcome:
     error = report.error
     if error is not None and os.path.isfile(item.output):  # noqa: PTH113 (pathlib's raises on a long name)
-        error += f"; {item.output} is from an earlier run and is out of date"
+        error = Message(error, f"; {item.output} is from an earlier run and is out of date")
     status: Any = "done" if error is None else "failed"
     return Outcome(item.image, item.output, status, error, report.notices, report.seconds)
 

@@ -8,8 +8,9 @@ import typer
 
 import mattekit
 from mattekit.cli import evaluate, export, matting, models, studio, synthesize, train
-from mattekit.cli.messages import one_line
+from mattekit.cli.messages import say
 from mattekit.errors import MattingError, OptionError
+from mattekit.notices import listening
 
 # Plain help: importing rich would double its time.
 app = typer.Typer(
@@ -46,29 +47,32 @@ def _options(
     """Cut hair, fur, glass and smoke out of photographs."""
 
 
-class _Notices(logging.Handler):
+class _Log(logging.Handler):
+    """Shows what training and the data sets log of their progress."""
+
     def emit(self, record: logging.LogRecord) -> None:
-        print(one_line(record.getMessage()), file=sys.stderr)  # looked up now: a progress bar replaces it
+        say(record.getMessage())
 
 
 def _fail(cause: str, status: int = 1) -> None:
-    print(f"error: {one_line(cause)}", file=sys.stderr)
+    say("error: ", cause)
     sys.exit(status)
 
 
 def main() -> None:
     """Run the command line. Exit status: 0 done, 1 some input failed, 2 wrong usage, 130 interrupted."""
-    logger, notices = logging.getLogger("mattekit"), _Notices()
-    logger.addHandler(notices)
+    logger, log = logging.getLogger("mattekit"), _Log()
+    logger.addHandler(log)
     logger.setLevel(logging.INFO)
     try:
-        app(prog_name="mattekit")
+        with listening(say):
+            app(prog_name="mattekit")
     except MattingError as error:
-        _fail(str(error), 2 if isinstance(error, OptionError) else 1)
+        _fail(error.message, 2 if isinstance(error, OptionError) else 1)
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
         _fail(cause)
     except MemoryError:
         _fail("out of memory: close other programs, or use a smaller picture")
     finally:
-        logger.removeHandler(notices)
+        logger.removeHandler(log)

@@ -11,7 +11,7 @@ from datetime import timedelta
 from typing import TextIO
 
 from mattekit.batch.run import Outcome
-from mattekit.cli.messages import one_line
+from mattekit.cli.messages import say, with_flags
 from mattekit.io.atomic import writing
 
 _SECONDS_BETWEEN_LOG_LINES = 5
@@ -62,12 +62,16 @@ def _clock(seconds: float) -> str:
 
 def _tell(outcome: Outcome, json_lines: TextIO | None) -> None:
     for notice in outcome.notices:
-        print(one_line(f"{outcome.image}: {notice}"), file=sys.stderr)
+        say(f"{outcome.image}: ", notice)
     if outcome.error:
         name = "" if str(outcome.image) in outcome.error else f"{outcome.image}: "
-        print(one_line(f"failed: {name}{outcome.error}"), file=sys.stderr)
+        say(f"failed: {name}", outcome.error)
     if json_lines:
-        record = dataclasses.asdict(outcome) | {"seconds": round(outcome.seconds, 3)}
+        record = dataclasses.asdict(outcome) | {
+            "error": outcome.error and with_flags(outcome.error),
+            "notices": list(map(with_flags, outcome.notices)),
+            "seconds": round(outcome.seconds, 3),
+        }
         with writing("the JSON lines"):
             print(json.dumps(record, default=str), file=json_lines, flush=True)
 

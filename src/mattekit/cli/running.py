@@ -5,19 +5,18 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 from typer import Exit
 
-from mattekit.batch.recipe import Product, Recipe
-from mattekit.cli.matting import Request
+from mattekit.cli.request import Request
 from mattekit.errors import OptionError
-from mattekit.guides import Guide
 from mattekit.io.atomic import check_output, write_bytes, writing
 from mattekit.io.folders import has_picture_extension
 from mattekit.io.formats import extension_of, format_named
+from mattekit.job import Job, JobOptions, Product
 from mattekit.methods import resolve
 from mattekit.runtime.threads import set_threads
 
@@ -25,15 +24,24 @@ if TYPE_CHECKING:
     from mattekit.batch.run import Batch
 
 
-def run(product: Product, request: Request) -> None:
-    with _handling(signal.SIGTERM, lambda number, frame: sys.exit(128 + number)):  # unwind, and so tidy up
-        if request.image.is_dir():
-            _run_folder(product, request)
-        else:
-            _run_picture(product, request)
+@contextmanager
+def _handling(number: signal.Signals, handler: Any) -> Iterator[None]:
+    before = signal.getsignal(number)
+    if before != signal.SIG_IGN:  # a shell's background job is meant to ignore Ctrl-C
+        signal.signal(number, handler)
+    try:
+        yield
+    finally:
+        signal.signal(number, before)
 
 
-def _run_picture(product: Product, request: Request) -> None:
+def _unwind(number: int, frame: object) -> None:
+    """Exit by an exception, and so tidy up."""
+    sys.exit(128 + number)
+
+
+@_handling(signal.SIGTERM, _unwind)
+def run_picture(product: Product, request: Request) -> None:
     if not has_picture_extension(Path(request.output)):
         request.image.stat()  # a misspelt folder is the cause, not the options that would have suited it
     for option in ("jobs", "scheduler", "json"):
@@ -41,32 +49,18 @@ def _run_picture(product: Product, request: Request) -> None:
             raise OptionError(f"--{option} is for a folder of pictures, and {request.image} is a file")
     set_threads(request.threads)
     output = _output_file(request)
-    recipe = _recipe(product, request, extension_of(output))
-    if recipe.guide_file and recipe.guide_file.is_dir():
-        from mattekit.batch.plan import GuideIndex, only_guide
+    job = _job(product, request, extension_of(output))
+    for name, folder in job.paired_files().items():
+        if folder.is_dir():
+            from mattekit.batch.plan import GuideIndex, only_guide
 
-        matches = GuideIndex(recipe.guide_file).find(request.image.stem)
-        recipe = recipe.with_guide_file(only_guide(request.image, matches, recipe.guide_file))
-    check_output(output, [request.image, *filter(None, [recipe.guide_file]), *recipe.shared_files()])
+            matches = GuideIndex(folder).find(request.image.stem)
+            job = job.with_options(**{name: only_guide(request.image, matches, folder)})
+    check_output(output, [request.image, *job.paired_files().values(), *job.shared_files().values()])
     # Python would notice Ctrl-C only after a long call into C. Nothing is written yet, so simply die.
-    with (
-        _handling(signal.SIGINT, signal.SIG_DFL),
-        _handling(signal.SIGTERM, signal.SIG_DFL),
-        _without_scipy() if recipe.guide_file else nullcontext(),  # transformers may use it for clicks
-    ):
-        contents = recipe.render(request.image)
+    with _handling(signal.SIGINT, signal.SIG_DFL), _handling(signal.SIGTERM, signal.SIG_DFL):
+        contents = job.render(request.image)
     write_bytes(output, contents)
-
-
-@contextmanager
-def _without_scipy() -> Iterator[None]:
-    """Run as the base install does. If numba finds scipy, it loads scipy.linalg for a BLAS that we never call."""
-    hidden = sys.modules.setdefault("scipy", None) is None  # type: ignore[arg-type]
-    try:
-        yield
-    finally:
-        if hidden:
-            del sys.modules["scipy"]
 
 
 def _output_file(request: Request) -> Path:
@@ -77,7 +71,8 @@ def _output_file(request: Request) -> Path:
     return Path(request.output)
 
 
-def _run_folder(product: Product, request: Request) -> None:
+@_handling(signal.SIGTERM, _unwind)
+def run_batch(product: Product, request: Request) -> None:
     from mattekit.batch.run import Batch
     from mattekit.cli.progress import follow
 
@@ -86,9 +81,9 @@ def _run_folder(product: Product, request: Request) -> None:
     output = Path(request.output)
     if has_picture_extension(output) and not output.is_dir():
         raise OptionError(f"{request.image} is a folder, so the output must be one too, not {output}")
-    recipe = _recipe(product, request, request.format or "png")
+    job = _job(product, request, request.format or "png")
     batch = Batch(
-        request.image, output, recipe, jobs=request.jobs, threads=request.threads, scheduler=request.scheduler
+        request.image, output, job, jobs=request.jobs, threads=request.threads, scheduler=request.scheduler
     )
     with ExitStack() as stack:
         json_lines: TextIO | None = sys.stdout if request.json == "-" else None
@@ -111,26 +106,19 @@ def _json_file(path: Path, batch: "Batch") -> Iterator[TextIO]:
             file.close()
 
 
-def _recipe(product: Product, request: Request, extension: str) -> Recipe:
-    guide = Guide(
-        trimap=request.trimap,
-        mask=request.mask,
-        scribbles=request.scribbles,
-        points=[_numbers(text, "--point", "X,Y") for text in request.point or ()] or None,
-        not_points=[_numbers(text, "--not-point", "X,Y") for text in request.not_point or ()] or None,
-        box=None if request.box is None else _numbers(request.box, "--box", "X0,Y0,X1,Y1"),
-        transparent=request.transparent,
-        labels=request.labels,
-    )
-    method = resolve(request.method, solver=request.solver, weights=request.weights, device=request.device)
-    return Recipe(
-        product=product,
-        guide=guide,
-        method=method,
-        format=extension,
-        depth=request.depth,
-        background=request.background,
-    )
+def _job(product: Product, request: Request, extension: str) -> Job:
+    options = {name: value for name, value in vars(request).items() if name in JobOptions.__optional_keys__}
+    options |= {
+        "product": product,
+        "format": extension,
+        "method": resolve(
+            request.method, solver=request.solver, weights=request.weights, device=request.device
+        ),
+        "points": [_numbers(text, "--point", "X,Y") for text in request.point or ()],
+        "not_points": [_numbers(text, "--not-point", "X,Y") for text in request.not_point or ()],
+        "box": None if request.box is None else _numbers(request.box, "--box", "X0,Y0,X1,Y1"),
+    }
+    return Job.of(**{name: value for name, value in options.items() if value is not None})
 
 
 def _numbers(text: str, option: str, form: str) -> tuple[float, ...]:
@@ -138,14 +126,3 @@ def _numbers(text: str, option: str, form: str) -> tuple[float, ...]:
         return tuple(float(number) for number, _ in zip(text.split(","), form.split(","), strict=True))
     except ValueError:
         raise OptionError(f"{option} takes {form} in pixels, not {text!r}") from None
-
-
-@contextmanager
-def _handling(number: signal.Signals, handler: Any) -> Iterator[None]:
-    before = signal.getsignal(number)
-    if before != signal.SIG_IGN:  # a shell's background job is meant to ignore Ctrl-C
-        signal.signal(number, handler)
-    try:
-        yield
-    finally:
-        signal.signal(number, before)

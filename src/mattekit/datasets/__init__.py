@@ -9,6 +9,7 @@ from mattekit.datasets.folders import existing_folder
 from mattekit.datasets.foregrounds import Cutout, Foreground, open_foregrounds
 from mattekit.datasets.photographed import aim_500, alphamatting, plain
 from mattekit.errors import InputError, OptionError
+from mattekit.messages import Keyword
 
 __all__ = ["Cutout", "Dataset", "Example", "Foreground", "Scene", "open_dataset", "open_foregrounds"]
 
@@ -38,7 +39,7 @@ def open_dataset(
             "or the whole of alphamatting.com, Composition-1k, Distinctions-646, Transparent-460 or AIM-500"
         )
     if trimap_set is not None and dataset.trimap_set is None:
-        raise OptionError(f"{root} has only one set of trimaps: leave out --trimap-set")
+        raise OptionError(f"{root} has only one set of trimaps: leave out ", Keyword("trimap_set"))
     if scenery and dataset[0].image:
-        raise OptionError(f"the pictures in {root} need no compositing: leave out --backgrounds")
+        raise OptionError(f"the pictures in {root} need no compositing: leave out ", Keyword("backgrounds"))
     return replace(dataset, examples=[replace(example, labels=labels) for example in dataset])

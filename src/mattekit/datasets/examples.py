@@ -11,6 +11,7 @@ from mattekit import io
 from mattekit.datasets.compositing import blend, cover
 from mattekit.errors import InputError
 from mattekit.imaging.resampling import distance_to
+from mattekit.messages import Keyword
 from mattekit.metrics.comparison import check_size, read_trimap_for
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Trimap
 
@@ -65,7 +66,8 @@ class Example:
         if foreground is None or self.background is None:
             raise InputError(
                 f"{self.name} is composited over a PASCAL VOC picture, and the data set's folder has none: "
-                "name their folder with --backgrounds"
+                "name their folder with ",
+                Keyword("backgrounds"),
             )
         background = cover(io.read_picture(self.background).colours, *alpha.shape)
         return Scene(blend(foreground, alpha, background), alpha, trimap, foreground, background)

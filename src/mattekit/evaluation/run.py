@@ -95,4 +95,4 @@ def _naming(source: Path | str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{source}: {error}") from error
+        raise InputError(f"{source}: ", error.message) from error

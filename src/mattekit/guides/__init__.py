@@ -1,5 +1,10 @@
-"""Guides say what to cut out. Each kind becomes a trimap."""
+"""Guides say what to cut out. Each acts on the selection so far, and the last leaves the trimap.
 
-from mattekit.guides.guide import Guide
+Making them loads nothing heavy, so wrong usage is refused at once.
+"""
 
-__all__ = ["Guide"]
+from mattekit.guides.base import Selection
+from mattekit.guides.cache import PictureCache
+from mattekit.guides.combining import GuideOptions, Guides
+
+__all__ = ["GuideOptions", "Guides", "PictureCache", "Selection"]

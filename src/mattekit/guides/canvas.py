@@ -1,6 +1,5 @@
 """A guide as it was saved, and how it is fitted to its picture."""
 
-import logging
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,9 +11,8 @@ from mattekit.imaging.resampling import resize
 from mattekit.io import Picture, Source, read_samples
 from mattekit.io.picture import name_of
 from mattekit.io.samples import to_depth
+from mattekit.notices import notify
 from mattekit.types import FOREGROUND, UNKNOWN, Mask, Trimap
-
-notices = logging.getLogger("mattekit")
 
 Bytes = NDArray[np.uint8]
 
@@ -51,7 +49,7 @@ class Canvas:
         return self.paint if self.paint.dtype == np.uint8 else to_depth(self.paint, 8)
 
     def main_values(self) -> str:
-        """The commonest values, in the form that --labels takes."""
+        """The commonest values, in the form that `labels` takes."""
         step = max(int((self.paint[..., 0].size / 50_000) ** 0.5), 1)
         sample = self.paint[::step, ::step]
         if (sample == sample[..., :1]).all():
@@ -99,5 +97,5 @@ def fit_trimap(trimap: Trimap, name: str, picture: Picture) -> Trimap:
     """`scale_trimap` to the picture's size, with a notice."""
     (rows, columns), (height, width) = trimap.shape, picture.colours.shape[:2]
     if (rows, columns) != (height, width):
-        notices.warning("%s is %d×%d, so it was scaled to %d×%d", name, columns, rows, width, height)
+        notify(f"{name} is {columns}×{rows}, so it was scaled to {width}×{height}")
     return scale_trimap(trimap, height, width)

@@ -11,6 +11,7 @@ from mattekit.errors import InputError, OptionError
 from mattekit.guides.canvas import Canvas, trimap_of
 from mattekit.io.background import parse_colour
 from mattekit.io.samples import to_floats
+from mattekit.messages import Keyword
 from mattekit.types import Trimap
 
 Label = float | tuple[int, ...]
@@ -27,8 +28,9 @@ def parse_labels(labels: str | Sequence[Any]) -> list[Label]:
         parsed = []
     if len(parsed) != 3 or len(set(parsed)) != 3:
         raise OptionError(
-            "--labels takes three different values or colours, for background, unknown and foreground, "
-            f"as in 0,1,2 or red,blue,#00ff00, not {labels!r}"
+            Keyword("labels"),
+            " takes three different values or colours, for background, unknown and foreground, "
+            f"as in 0,1,2 or red,blue,#00ff00, not {labels!r}",
         )
     return parsed
 
@@ -59,7 +61,9 @@ def labelled_trimap(canvas: Canvas, labels: str | Sequence[Any]) -> Trimap:
     matched = np.minimum(np.minimum(background, unknown), foreground) < 0.6**2 * gap
     painted = np.True_ if canvas.opacity is None else canvas.opacity > 127
     if (painted & ~matched).mean() > _STRAYS:
-        raise InputError(f"{canvas.name} holds {canvas.main_values()}, which --labels does not cover")
+        raise InputError(
+            f"{canvas.name} holds {canvas.main_values()}, which ", Keyword("labels"), " does not cover"
+        )
     matched &= painted
     return trimap_of(
         matched & (foreground < np.minimum(background, unknown)),

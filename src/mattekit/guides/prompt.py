@@ -25,10 +25,7 @@ class Prompt:
             if x0 == x1 or y0 == y1:
                 raise OptionError(f"the box {_text((x0, y0, x1, y1))} has no area: give two opposite corners")
             box = (min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
-        prompt = cls(_pairs(points), _pairs(not_points), box)
-        if prompt.not_points and not prompt:
-            raise OptionError("--not-point only says what to leave out: add a --point or a --box")
-        return prompt
+        return cls(_pairs(points), _pairs(not_points), box)
 
     def __bool__(self) -> bool:
         return bool(self.points or self.box)

@@ -14,7 +14,16 @@ _INK = 40  # how far from pure black or white a stroke may be, out of 255
 
 
 def read_scribbles(source: Source, picture: Picture, transparent: bool = False) -> Trimap:
-    """A trimap of the picture's size in which the strokes are known."""
+    """A trimap of the picture's size in which the strokes are known. They must mark both sides."""
+    return _read(source, picture, ("black",) if transparent else ("black", "white"))
+
+
+def read_strokes(source: Source, picture: Picture) -> Trimap:
+    """The same for strokes that correct a selection, of which one colour is enough."""
+    return _read(source, picture, ())
+
+
+def _read(source: Source, picture: Picture, needed: tuple[str, ...]) -> Trimap:
     canvas = Canvas.read(source, "the scribbled picture", picture)
     tones = canvas.tones()
     if canvas.opacity is None or _is_the_pictures(canvas.opacity, picture):
@@ -22,11 +31,13 @@ def read_scribbles(source: Source, picture: Picture, transparent: bool = False) 
     else:
         white, black = _strokes_on_layer(tones, canvas.opacity > 127, canvas.name)
     for strokes, colour, role in ((black, "black", "remove"), (white, "white", "keep")):
-        if not strokes.any() and not (transparent and strokes is white):
+        if not strokes.any() and colour in needed:
             raise InputError(
                 f"no {colour} strokes were found in {canvas.name}: mark what to {role} in {colour}, "
                 f"on a clear layer if the picture is {colour} there"
             )
+    if not (white.any() or black.any()):
+        raise InputError(f"no strokes were found in {canvas.name}: paint white to keep and black to remove")
     return fit_trimap(trimap_of(white, black), canvas.name, picture)
 
 

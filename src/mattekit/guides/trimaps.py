@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from mattekit.errors import InputError
-from mattekit.guides.canvas import COLOURFUL, Bytes, Canvas, fit_trimap, notices, trimap_of
+from mattekit.guides.canvas import COLOURFUL, Bytes, Canvas, fit_trimap, trimap_of
 from mattekit.guides.labels import labelled_trimap
 from mattekit.imaging.filters import channel_range, count_around, dilate, erode
 from mattekit.io import Picture, Source
+from mattekit.messages import Keyword
+from mattekit.notices import notify
 from mattekit.types import UNKNOWN, Mask, Trimap
 
 _BLACK, _WHITE = 20, 235  # the lightest black and the darkest white; video's are 16 and 235
@@ -23,17 +25,17 @@ def read_trimap(
     canvas = Canvas.read(source, "the trimap", picture)
     trimap = _classify(_greys(canvas), canvas) if labels is None else labelled_trimap(canvas, labels)
     if not transparent and not (trimap == UNKNOWN).any():
-        notices.warning(
-            "%s has no unknown region, so it is the matte as it stands: to refine a mask, use --mask",
-            canvas.name,
+        notify(
+            f"{canvas.name} has no unknown region, so it is the matte as it stands: to refine a mask, use ",
+            Keyword("mask"),
         )
     return fit_trimap(trimap, canvas.name, picture)
 
 
 def _ambiguous(canvas: Canvas) -> InputError:
     return InputError(
-        f"{canvas.name} holds {canvas.main_values()}, not black, grey and white: "
-        "say which is which with --labels BACKGROUND,UNKNOWN,FOREGROUND"
+        f"{canvas.name} holds {canvas.main_values()}, not black, grey and white: say which is which with ",
+        Keyword("labels", "BACKGROUND,UNKNOWN,FOREGROUND"),
     )
 
 
@@ -77,7 +79,7 @@ def _fill_clear(greys: Bytes, opacity: Bytes, name: str) -> Bytes:
     painted = opacity > 127
     if (painted & (greys <= _BLACK)).any() or not _grey_levels(greys * painted):
         return np.where(painted, greys, np.uint8(UNKNOWN))
-    notices.warning("%s has grey but no black, so its clear part was taken as background", name)
+    notify(f"{name} has grey but no black, so its clear part was taken as background")
     return greys * painted
 
 
@@ -122,7 +124,8 @@ def _classify_noisy(greys: Bytes, counts: np.ndarray, canvas: Canvas) -> Trimap:
     if counts[on_a_level].sum() < 0.6 * greys.size:
         raise InputError(
             f"{canvas.name} does not look like a trimap, which is flat black, grey and white: "
-            "if it is a soft mask, use --mask"
+            "if it is a soft mask, use ",
+            Keyword("mask"),
         )
     dark, light = min(levels), max(levels)
     if counts[dark // 2 :].sum() == 0 or (len(found) > 1 and counts[_WHITE:].sum() == 0):
@@ -138,5 +141,5 @@ def _classify_noisy(greys: Bytes, counts: np.ndarray, canvas: Canvas) -> Trimap:
         known[around == 1] = False
     trimap = trimap_of(foreground & ~background, background & ~foreground)
     if not found and (trimap == UNKNOWN).any():
-        notices.warning("%s has hardly any flat grey: if it is a mask, use --mask", canvas.name)
+        notify(f"{canvas.name} has hardly any flat grey: if it is a mask, use ", Keyword("mask"))
     return trimap

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Final
 
 from mattekit.errors import OptionError, OutputError
+from mattekit.messages import Keyword
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,8 @@ class Format:
         """Refuse a request that the format cannot meet."""
         if alpha and not self.has_alpha:
             raise OptionError(
-                f"{self.name.upper()} has no transparency: write PNG, TIFF, WebP or EXR, or give --background"
+                f"{self.name.upper()} has no transparency: write PNG, TIFF, WebP or EXR, or give ",
+                Keyword("background"),
             )
         if depth is not None and depth not in self.depths:
             depths = " or ".join(map(str, self.depths))

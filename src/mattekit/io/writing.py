@@ -1,6 +1,5 @@
 """Pixels to a file's bytes."""
 
-import logging
 import os
 from typing import Any
 
@@ -17,9 +16,9 @@ from mattekit.io.formats import Format, extension_of, format_named
 from mattekit.io.picture import Picture
 from mattekit.io.samples import check_finite, to_depth
 from mattekit.io.vips import MILLIMETRES_PER_INCH, first_line, libvips, to_image
+from mattekit.notices import notify
 from mattekit.types import Floats
 
-_log = logging.getLogger("mattekit")
 _DEFAULT_RESOLUTION = (72.0, 72.0)
 
 
@@ -59,7 +58,7 @@ def encode_picture(
         return exr.encode(_as_linear_light(to_depth(pixels, 32), coloured), half=depth == 16)
     if coloured and coloured.depth == 32 and depth < 32:
         if to_depth(pixels, 32).max() > 1.002:
-            _log.warning("colours above 1 are clipped at %d bits: write TIFF or EXR to keep them", depth)
+            notify(f"colours above 1 are clipped at {depth} bits: write TIFF or EXR to keep them")
         if coloured.linear:
             pixels = linear_to_srgb(to_depth(pixels, 32))
     pixels, profile = _with_profile(to_depth(pixels, depth), coloured.profile if coloured else None, kind)

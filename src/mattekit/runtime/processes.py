@@ -4,7 +4,6 @@
 worker may not have children.
 """
 
-import atexit
 import gc
 import os
 import pickle
@@ -18,6 +17,7 @@ from contextlib import suppress
 from typing import Any, BinaryIO, TypeVar
 
 from mattekit.errors import MattingError
+from mattekit.runtime.settings import lean_start
 
 Result = TypeVar("Result")
 
@@ -97,18 +97,8 @@ def _cause_of_death(status: int) -> str:
     return f"the worker died ({signal.strsignal(-status)})"
 
 
-def start_lean() -> None:
-    """Spare a new process of our own the work that would otherwise be half of a small picture's time."""
-    if "numpy" in sys.modules:  # too late, or somebody else's process
-        return
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin as it starts
-    gc.set_threshold(1_000_000)  # importing numba makes several hundred thousand objects, and no garbage
-    atexit.register(gc.freeze)  # nor need they be searched at exit
-
-
 def serve() -> None:
     """The worker's side. Calls run on a second thread, so that this one sees at once when the owner goes."""
-    start_lean()
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not land among the replies
     thread = ThreadPoolExecutor(1)
@@ -122,8 +112,9 @@ def serve() -> None:
 def _answer(request: bytes, replies: BinaryIO) -> None:
     reply: tuple[object, Exception | None]
     try:
-        function, args, kwargs = pickle.loads(request)
-        reply = function(*args, **kwargs), None
+        with lean_start():  # it acts on the first call, which does the importing
+            function, args, kwargs = pickle.loads(request)
+            reply = function(*args, **kwargs), None
     except Exception as error:
         reply = None, error
     except BaseException:

@@ -1,10 +1,10 @@
 """Preconditioned conjugate gradients, stopped on an estimate of the error in alpha."""
 
-import logging
 from typing import NamedTuple
 
 import numpy as np
 
+from mattekit.notices import notify
 from mattekit.runtime.compiler import kernel
 from mattekit.runtime.lanes import TILE, load, load_tile, splat, store, store_tile, total
 from mattekit.solvers.multigrid import Multigrid
@@ -53,9 +53,7 @@ def solve(
             break
         previous = agreement
     if iterations is None and len(moves) == _MOST_ITERATIONS:
-        logging.getLogger("mattekit").warning(
-            "alpha was still moving after %d steps: raise epsilon, or set iterations", _MOST_ITERATIONS
-        )
+        notify(f"alpha was still moving after {_MOST_ITERATIONS} steps: raise epsilon, or set iterations")
     return Result(solution, len(moves))
 
 

@@ -27,6 +27,7 @@ from mattekit.runtime.lanes import (
     store_tile,
     total,
 )
+from mattekit.runtime.memory import available_memory
 from mattekit.runtime.threads import parallel_map
 from mattekit.types import FOREGROUND, UNKNOWN, Alpha, Doubles, Floats, Indices, Mask, Trimap
 
@@ -138,14 +139,11 @@ class System:
 
 def _check_memory(needed: int) -> None:
     """Refuse at once what the system would otherwise kill minutes later."""
-    if needed > 2**31:
-        import psutil
-
-        if needed > (free := psutil.virtual_memory().available):
-            raise InputError(
-                f"this many unknown pixels need {needed / 2**30:.0f} GiB and {free / 2**30:.0f} GiB are free: "
-                "narrow the unknown region, or use the method auto"
-            )
+    if needed > 2**27 and needed > (free := available_memory()):  # asking takes longer than a small solve
+        raise InputError(
+            f"this many unknown pixels need {needed / 2**30:.1f} GiB and {free / 2**30:.1f} GiB are free: "
+            "narrow the unknown region, or use the method auto"
+        )
 
 
 def occupied_cells(mask: Mask, side: int) -> Mask:

@@ -33,9 +33,10 @@ def create_app(studio: Studio, port: int, token: str) -> FastAPI:
 
 
 def _explain(_: Request, error: Exception) -> PlainTextResponse:
+    text: str
     match error:
         case MattingError():
-            status, text = 400, str(error)
+            status, text = 400, error.message
         case NotOpenError():
             status, text = 410, str(error)
         case MemoryError():

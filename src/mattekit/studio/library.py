@@ -5,8 +5,7 @@ import threading
 from collections import OrderedDict
 from typing import Final
 
-from mattekit.guides.band import trimap_from_mask
-from mattekit.guides.clicks import Segmenter
+from mattekit.guides import Guides, PictureCache
 from mattekit.io import read_picture
 from mattekit.studio.requests import Clicks
 from mattekit.studio.views import Views
@@ -26,15 +25,13 @@ class OpenPicture:
         self.id, self.data = identity, data
         self.picture = read_picture(data, name)
         self.views = Views(self.picture)
-        self._segmenter: Segmenter | None = None
-        self._selecting = threading.Lock()
+        self.cache = PictureCache(self.picture)
 
     def select(self, clicks: Clicks) -> Trimap:
         """The trimap for some clicks. Only the first call pays for encoding the picture."""
-        with self._selecting:
-            self._segmenter = self._segmenter or Segmenter(self.picture.shown())
-        mask = self._segmenter.mask(clicks.points, clicks.not_points, clicks.box)
-        return trimap_from_mask(self.picture.shown(), mask)
+        return Guides.of(points=clicks.points, not_points=clicks.not_points, box=clicks.box).trimap(
+            self.cache
+        )
 
 
 class Library:

@@ -1,20 +1,24 @@
 """Takes the notices that the command would print to the page whose request caused them."""
 
 import json
-import logging
-from contextvars import ContextVar
 
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-_heard: ContextVar[list[str] | None] = ContextVar("notices", default=None)
+from mattekit.messages import Keyword, worded
+from mattekit.notices import listening
+
+_CONTROLS = {"mask": "Load mask"}
 
 
-def sentence(text: str) -> str:
+def _control(keyword: Keyword) -> str:
+    """The page's name for an option, or the command that has it if the page does not."""
+    return _CONTROLS.get(keyword.name) or f"mattekit trimap --{keyword.name} {keyword.value or ''}".strip()
+
+
+def sentence(message: str) -> str:
     """A message as the page shows it. A file's name at its start keeps its case."""
-    text = text.replace("use --mask", "use Load mask").replace(
-        "with --labels", "with mattekit trimap --labels"
-    )
+    text = worded(message, _control)
     first = text.partition(" ")[0]
     return (
         (first.capitalize() if first.isalpha() and first.islower() else first)
@@ -23,25 +27,11 @@ def sentence(text: str) -> str:
     )
 
 
-def withdraw(mention: str) -> None:
-    """Drop this request's notices about something that the user knows nothing of."""
-    heard = _heard.get() or []
-    heard[:] = [notice for notice in heard if mention not in notice]
-
-
-def _divert(record: logging.LogRecord) -> bool:
-    heard = _heard.get()
-    if heard is not None:
-        heard.append(sentence(record.getMessage()))
-    return heard is None
-
-
 class Notices:
     """Middleware that returns a request's notices in the header X-Notices, as a JSON list in ASCII."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        logging.getLogger("mattekit").addFilter(_divert)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         heard: list[str] = []
@@ -51,8 +41,5 @@ class Notices:
                 MutableHeaders(scope=message)["X-Notices"] = json.dumps(heard)
             await send(message)
 
-        before = _heard.set(heard)
-        try:
+        with listening(lambda notice: heard.append(sentence(notice))):
             await self._app(scope, receive, send_with_notices)
-        finally:
-            _heard.reset(before)

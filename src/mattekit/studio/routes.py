@@ -2,21 +2,16 @@
 
 import importlib.util
 import json
-import pathlib
-import tempfile
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, HTTPException, Path, Request, Response
 from fastapi.responses import JSONResponse
 
-from mattekit.batch.recipe import Recipe
-from mattekit.guides import Guide
+from mattekit.guides import Guides, Selection
 from mattekit.imaging.resampling import resize
-from mattekit.io import Source, write_picture
-from mattekit.io.atomic import write_bytes
+from mattekit.job import Job
 from mattekit.methods import METHODS, resolve
-from mattekit.studio import notices
 from mattekit.studio.guard import UPLOAD_LIMIT
 from mattekit.studio.library import Library, OpenPicture
 from mattekit.studio.paintings import Paintings
@@ -40,7 +35,6 @@ class Studio:
 
     library: Library
     paintings: Paintings
-    scratch: pathlib.Path
     argument: File | None
 
 
@@ -118,8 +112,8 @@ def detail(opened: Opened, asked: Detail) -> Response:
 
 @router.post("/pictures/{identity}/guides/{kind}")
 def load_guide(opened: Opened, kind: Literal["trimap", "mask"], file: Upload) -> Response:
-    guide = Guide(trimap=file.data) if kind == "trimap" else Guide(mask=file.data)
-    return _guide(guide.to_trimap(opened.picture))
+    guides = Guides.of(file.data) if kind == "trimap" else Guides.of(mask=file.data)
+    return _guide(guides.trimap(opened.cache))
 
 
 @router.post("/pictures/{identity}/selection")
@@ -132,28 +126,20 @@ def find_edge(opened: Opened, asked: Matting) -> Response:
     """Take the preview's matte as a mask, which leaves only a band around the edge unknown."""
     rough = opened.views.preview(_trimap(opened, asked), resolve(asked.method)).pixels[..., 3]
     rough = (2 * rough - 0.5).clip(0, 1)  # strokes leave a haze far from the edge, which is no part of it
-    return _guide(Guide(mask=resize(rough, *opened.picture.colours.shape[:2])).to_trimap(opened.picture))
+    return _guide(Guides.of(mask=resize(rough, *opened.picture.colours.shape[:2])).trimap(opened.cache))
 
 
 @router.post("/pictures/{identity}/export")
 def export(studio: Current, opened: Opened, asked: Export) -> Response:
-    """Runs the command's own recipe on files, so the bytes are the command's."""
-    picture: Source = opened.picture
-    with tempfile.TemporaryDirectory(dir=studio.scratch) as folder:
-        trimap, scene = pathlib.Path(folder, "trimap.png"), pathlib.Path(folder, "scene")
-        write_picture(trimap, _trimap(opened, asked))
-        if asked.scene:
-            write_bytes(scene, studio.library.get(asked.scene).data)
-        recipe = Recipe(
-            product="alpha" if asked.kind == "matte" else asked.kind,
-            guide=Guide(trimap=trimap),
-            method=resolve(asked.method),
-            format=asked.format,
-            background=scene if asked.scene else asked.colour,
-        )
-        exported = recipe.render(picture)
-        notices.withdraw(folder)
-    return Response(exported, media_type="application/octet-stream")
+    """Runs the command's own job, so the bytes are the command's."""
+    job = Job.of(
+        Selection(_trimap(opened, asked)),
+        asked.method,
+        product="alpha" if asked.kind == "matte" else asked.kind,
+        format=asked.format,
+        background=studio.library.get(asked.scene).picture if asked.scene else asked.colour,
+    )
+    return Response(job.render(opened.cache), media_type="application/octet-stream")
 
 
 @router.get("/paintings/{identity}")

@@ -3,7 +3,6 @@
 import os
 import secrets
 import socket
-import tempfile
 import threading
 import time
 from contextlib import suppress
@@ -46,8 +45,7 @@ class Server:
         self.port: int = self._socket.getsockname()[1]
         self.token = secrets.token_urlsafe(24)
         self.address = f"http://{HOST}:{self.port}/?token={self.token}"
-        self._scratch = tempfile.TemporaryDirectory(prefix="mattekit-", ignore_cleanup_errors=True)
-        studio = Studio(library, Paintings(folder), Path(self._scratch.name), argument)
+        studio = Studio(library, Paintings(folder), argument)
         app = create_app(studio, self.port, self.token)
         config = uvicorn.Config(app, log_level="error", lifespan="off", ws="none", proxy_headers=False)
         self._uvicorn = uvicorn.Server(config)
@@ -66,7 +64,6 @@ class Server:
         self._uvicorn.should_exit = True
         self._thread.join(patience)
         self._socket.close()
-        self._scratch.cleanup()
 
 
 def _read(image: Path) -> File:

@@ -9,11 +9,11 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from mattekit import pipeline
-from mattekit.guides import Guide
+from mattekit.guides import Selection
 from mattekit.imaging.filters import erode
 from mattekit.imaging.resampling import resize
 from mattekit.io import Picture, encode_picture
+from mattekit.job import Job
 from mattekit.methods.base import Method
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Floats, Trimap
 
@@ -155,4 +155,4 @@ def _known_labels(trimap: Trimap) -> set[int]:
 
 
 def _cut_out(picture: Picture, trimap: Trimap, method: Method) -> Floats:
-    return pipeline.guided_cutout(picture, Guide(trimap=trimap), method)
+    return Job.of(Selection(trimap), method).cutout(picture)

@@ -22,7 +22,7 @@ from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from mattekit.datasets import Foreground
 from mattekit.errors import MattingError
-from mattekit.runtime.allocator import keep_freed_memory
+from mattekit.runtime.settings import keep_freed_memory
 from mattekit.runtime.threads import set_threads
 from mattekit.training.augmentation import Compositor
 from mattekit.training.config import Config

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, distributed
 
 from mattekit.errors import OptionError, UnavailableError
-from mattekit.runtime.allocator import keep_freed_memory
+from mattekit.runtime.settings import keep_freed_memory
 from mattekit.runtime.threads import available_cores, set_threads
 from mattekit.training.config import RunConfig
 

@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from mattekit.errors import OptionError
 from mattekit.methods.base import Method
+from mattekit.needs import Footprint
 
 if TYPE_CHECKING:
     from mattekit.types import Alpha, Colours, Doubles, Trimap
+
+_SYSTEM_BYTES = 550  # for each unknown pixel, with 3×3 windows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +30,7 @@ class PatchMethod(Method):
             nesterov takes the paper's 250.
     """
 
+    needs_foreground: ClassVar[bool] = True
     largest_window: ClassVar[int] = 9
 
     window: int = 3
@@ -73,6 +77,11 @@ class PatchMethod(Method):
         from mattekit.methods.manifold.matting import matte
 
         return matte(self, colours, trimap)
+
+    def own_footprint(self) -> Footprint:
+        """Every pixel is taken to be unknown. Guessing high costs little: idle cores join a large picture."""
+        neighbours = (2 * self.window - 1) ** 2  # that share a window with a pixel
+        return Footprint(per_pixel=_SYSTEM_BYTES * neighbours // 25)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,8 +1,6 @@
 """The PAMM framework (Li et al., algorithm 1): model the parts, align them, solve."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
@@ -12,13 +10,26 @@ from mattekit.runtime.lanes import TILE
 from mattekit.solvers import cg
 from mattekit.solvers.multigrid import Multigrid
 from mattekit.solvers.stencil import System
-from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Trimap
-
-if TYPE_CHECKING:
-    from mattekit.methods.manifold.base import PatchMethod
+from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Doubles, Trimap
 
 
-def matte(method: PatchMethod, colours: Colours, trimap: Trimap) -> Alpha:
+class PartModel(Protocol):
+    """What the framework asks of a method."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def window(self) -> int: ...
+    @property
+    def spacing(self) -> int: ...
+    @property
+    def solver(self) -> str: ...
+    @property
+    def iterations(self) -> int | None: ...
+    def blocks(self, windows: Doubles) -> Doubles: ...
+
+
+def matte(method: PartModel, colours: Colours, trimap: Trimap) -> Alpha:
     """The matte that `method`'s part model gives."""
     if not (trimap == UNKNOWN).any():
         return (trimap == FOREGROUND).astype(np.float32)

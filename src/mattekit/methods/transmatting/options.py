@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 from mattekit.errors import OptionError
 from mattekit.methods.base import Method
+from mattekit.needs import Footprint
 
 if TYPE_CHECKING:
     from mattekit.types import Alpha, Colours, Trimap
@@ -24,6 +25,7 @@ class TransMatting(Method):
 
     name: ClassVar[str] = "transmatting"
     summary: ClassVar[str] = "the tri-token transformer, in one pass (Cai et al.)"
+    shared_options: ClassVar = ("weights",)
 
     weights: str | os.PathLike[str] | None = None
     device: Literal["cpu", "cuda"] = "cpu"
@@ -38,6 +40,14 @@ class TransMatting(Method):
         from mattekit.methods.transmatting.runner import Runner
 
         return Runner(self.weights, self.device).matte(colours, trimap)
+
+    def own_footprint(self) -> Footprint:
+        return Footprint(models=300 << 20)  # the buffers for one tile, which a process keeps
+
+    def load_own_models(self) -> None:
+        from mattekit.methods.transmatting.runner import Runner
+
+        Runner(self.weights, self.device).model()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,146 @@
+"""One class for each kind of guide. Reading files and finding outlines are their neighbours' work."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+from mattekit.guides.base import Corrector, Guide, Manner, Selection
+from mattekit.guides.cache import PictureCache
+from mattekit.guides.prompt import Prompt
+from mattekit.io import Source
+from mattekit.io.picture import name_of
+from mattekit.needs import Footprint
+from mattekit.types import Alpha
+
+
+def _outlined(mask: Alpha, cache: PictureCache, manner: Manner) -> Selection:
+    from mattekit.guides.band import trimap_from_mask
+
+    return Selection(trimap_from_mask(cache.shown(), mask, manner.edge), mask)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Ready(Guide):
+    """A selection that is already clean and of the picture's size, such as the studio's painting."""
+
+    selection: Selection
+
+    def select(self, cache: PictureCache, manner: Manner) -> Selection:
+        return self.selection
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SavedTrimap(Guide):
+    """A trimap as somebody saved it. `labels` are its background, unknown and foreground, as in "0,1,2"."""
+
+    paired_options: ClassVar = ("trimap",)
+
+    trimap: Source
+    labels: str | Sequence[Any] | None = None
+
+    def __post_init__(self) -> None:
+        if self.labels is not None:
+            from mattekit.guides.labels import parse_labels
+
+            parse_labels(self.labels)
+
+    @property
+    def name(self) -> str:
+        return name_of(self.trimap, "the trimap")
+
+    def select(self, cache: PictureCache, manner: Manner) -> Selection:
+        from mattekit.guides.trimaps import read_trimap
+
+        return Selection(read_trimap(self.trimap, cache.picture, self.labels, manner.transparent))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RoughMask(Guide):
+    """A mask, or another tool's cut-out."""
+
+    paired_options: ClassVar = ("mask",)
+    outlines: ClassVar = True
+
+    mask: Source
+
+    def select(self, cache: PictureCache, manner: Manner) -> Selection:
+        return _outlined(self._read(cache), cache, manner)
+
+    def select_rest(self, cache: PictureCache, manner: Manner) -> Selection:
+        return _outlined(
+            1 - self._read(cache), cache, manner
+        )  # first, since a band knows which side is which
+
+    def _read(self, cache: PictureCache) -> Alpha:
+        from mattekit.guides.masks import read_mask
+
+        return read_mask(self.mask, cache.picture)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Clicks(Corrector):
+    """Points on the subject, points off it, and a box around it."""
+
+    outlines: ClassVar = True
+
+    points: Sequence[Sequence[float]] | None = None
+    not_points: Sequence[Sequence[float]] | None = None
+    box: Sequence[float] | None = None
+
+    def __post_init__(self) -> None:
+        prompt = self._prompt()
+        for name in ("points", "not_points", "box"):  # plain tuples, whatever was given
+            object.__setattr__(self, name, getattr(prompt, name))
+
+    def select(self, cache: PictureCache, manner: Manner) -> Selection:
+        self._check_inside(cache)
+        return _outlined(cache.segmenter().mask(self.points, self.not_points, self.box), cache, manner)
+
+    def correct(self, selection: Selection, cache: PictureCache, manner: Manner) -> Selection:
+        from mattekit.guides.correcting import outline_of, redrawn
+
+        self._check_inside(cache)
+        before = outline_of(selection, cache)
+        after = cache.segmenter().corrected(before, self.points, self.not_points, self.box)
+        return redrawn(selection.trimap, before, _outlined(after, cache, manner))
+
+    def own_footprint(self) -> Footprint:
+        return Footprint(models=1500 << 20)
+
+    def own_models(self) -> object:
+        from mattekit.guides.clicks import model_name
+
+        return Path(name) if Path(name := model_name()).is_dir() else name
+
+    def load_own_models(self) -> None:
+        from mattekit.guides import clicks
+
+        clicks.load_model()
+
+    def _prompt(self) -> Prompt:
+        return Prompt.of(self.points, self.not_points, self.box)
+
+    def _check_inside(self, cache: PictureCache) -> None:
+        """Before the slow part."""
+        self._prompt().check_inside(cache.picture.colours.shape, cache.picture.name)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Strokes(Corrector):
+    """White strokes keep and black ones remove."""
+
+    paired_options: ClassVar = ("scribbles",)
+
+    scribbles: Source
+
+    def select(self, cache: PictureCache, manner: Manner) -> Selection:
+        from mattekit.guides.scribbles import read_scribbles
+
+        return Selection(read_scribbles(self.scribbles, cache.picture, manner.transparent))
+
+    def correct(self, selection: Selection, cache: PictureCache, manner: Manner) -> Selection:
+        from mattekit.guides.correcting import with_strokes
+        from mattekit.guides.scribbles import read_strokes
+
+        return with_strokes(selection, read_strokes(self.scribbles, cache.picture), cache)

@@ -1,0 +1,31 @@
+"""Putting colours and alpha together."""
+
+import numpy as np
+
+from mattekit.runtime.threads import parallel_ranges, rows_per_piece
+from mattekit.types import Alpha, Colours, Floats
+
+
+def with_alpha(colours: Colours, alpha: Alpha) -> Floats:
+    """H×W×4."""
+    rgba = np.empty((*alpha.shape, 4), np.float32)
+
+    def interleave(start: int, stop: int) -> None:
+        for channel in range(3):  # numpy is slow over a last axis of three
+            rgba[start:stop, :, channel] = colours[start:stop, :, channel]
+        rgba[start:stop, :, 3] = alpha[start:stop]
+
+    parallel_ranges(interleave, len(rgba), rows_per_piece(rgba.shape[1]))
+    return rgba
+
+
+def blend(colours: Colours, alpha: Alpha, background: Colours) -> Colours:
+    """αF + (1 − α)B, which is exact where α is 0 or 1."""
+    out = np.empty(colours.shape, np.float32)
+
+    def mix(start: int, stop: int) -> None:
+        cover = alpha[start:stop, :, None]
+        out[start:stop] = cover * colours[start:stop] + (1 - cover) * background[start:stop]
+
+    parallel_ranges(mix, len(out), rows_per_piece(alpha.shape[1]))
+    return out
