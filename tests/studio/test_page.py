@@ -9,7 +9,7 @@ from studio.studio_driver import CHROMIUM, Retoucher, chromium, serving
 from studio.studio_scene import command_output, disc, pixels_of, png
 
 from mattekit.studio import views
-from mattekit.studio.runs import to_runs
+from mattekit.studio.run_length import to_runs
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not on PATH")
 expect.set_options(timeout=60_000)

@@ -22,7 +22,7 @@ from mattekit.errors import InputError, UnavailableError
 from mattekit.io import encode_picture, write_picture
 from mattekit.studio import server as server_module
 from mattekit.studio.guard import UPLOAD_LIMIT
-from mattekit.studio.runs import from_runs, to_runs
+from mattekit.studio.run_length import from_runs, to_runs
 from mattekit.studio.server import Server
 
 COLOURS, ALPHA, TRIMAP = disc()

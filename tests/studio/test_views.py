@@ -13,7 +13,7 @@ from mattekit.imaging.resampling import resize
 from mattekit.io import read_picture
 from mattekit.methods import resolve
 from mattekit.studio import views
-from mattekit.studio.runs import from_runs, to_runs
+from mattekit.studio.run_length import from_runs, to_runs
 from mattekit.studio.views import Region, Views, shrink
 
 METHOD = resolve("closed-form")

@@ -16,7 +16,7 @@ from mattekit.studio.guard import UPLOAD_LIMIT
 from mattekit.studio.library import Library, OpenPicture
 from mattekit.studio.paintings import Paintings
 from mattekit.studio.requests import IDENTITY, Clicks, Detail, Export, Matting, Painting, View
-from mattekit.studio.runs import from_runs, to_runs
+from mattekit.studio.run_length import from_runs, to_runs
 from mattekit.studio.views import Layer
 from mattekit.types import Trimap
 
