@@ -1,4 +1,4 @@
-"""Methods that take their worker down with them."""
+"""Methods that take their worker down with them, or doubt their result."""
 
 import os
 import signal
@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from mattekit import ClosedForm, Method
+from mattekit.notices import Doubt, notify
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,3 +33,15 @@ class KilledOnce(ClosedForm):
         except FileNotFoundError:
             return super().matte(colours, trimap)
         os.kill(os.getpid(), signal.SIGKILL)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unsure(Method):
+    """Doubts a black picture."""
+
+    name = "unsure"
+
+    def matte(self, colours, trimap):
+        if not colours.any():
+            notify("it is all black", kind=Doubt)
+        return trimap / np.float32(255)

@@ -17,6 +17,7 @@ from mattekit import Auto, InputError, UnavailableError, process_folder
 from mattekit.batch import cluster, fingerprint
 from mattekit.batch.task import Task
 from mattekit.job import Job
+from mattekit.notices import listening
 
 IMPATIENT = {"distributed.scheduler.allowed-failures": 1, "distributed.comm.timeouts.connect": "5s"}
 
@@ -110,3 +111,22 @@ def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
         silent = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         with pytest.raises(UnavailableError, match=f"cannot reach a Dask scheduler at {silent}"):
             process_folder("photos", "out", trimap="trimaps", scheduler=silent)
+
+
+def test_a_cluster_with_no_workers_says_so_for_as_long_as_it_waits(tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "_RECOUNT_SECONDS", 0)
+    monkeypatch.setattr(cluster, "_REMINDER_SECONDS", 0)
+    heard = []
+    with (
+        distributed.LocalCluster(
+            n_workers=0,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+        ) as empty,
+        listening(heard.append),
+        closing(cluster.ClusterWorkers(empty.scheduler_address, None, None)) as workers,
+    ):
+        workers.capacity()
+    assert len(heard) == 2
+    assert "has no workers: start one with dask worker tcp://127.0.0.1" in heard[1]

@@ -27,8 +27,12 @@ def touch(tmp_path, monkeypatch):
 
 
 def planned(images="in", guides="guides", output="out"):
-    items = plan(Path(images), {"mask": Path(guides)}, Path(output), "png")
-    return {str(item.image): (*map(str, item.matches["mask"]), str(item.output)) for item in items}
+    given = [Path(images)] if isinstance(images, str) else list(map(Path, images))
+    items, pairing = plan(given, {"mask": Path(guides)}, Path(output), "png")
+    return {
+        str(item.image): (*map(str, pairing.matches(item.image, item.stem)["mask"]), str(item.output))
+        for item in items
+    }
 
 
 def test_pictures_pair_by_stem_and_subfolders_are_mirrored(touch):
@@ -44,6 +48,49 @@ def test_pictures_pair_by_stem_and_subfolders_are_mirrored(touch):
         "in/sub/a.heic": ("guides/sub/a.gif", "out/sub/a.png"),
         "in/v1.2.tif": ("guides/v1.2.PNG", "out/v1.2.png"),
     }
+
+
+def test_a_decomposed_name_pairs_with_a_composed_one(touch):
+    touch("in/caf\u00e9.jpg", "guides/cafe\u0301.png", "in/E\u0301te\u0301.jpg", "guides/\u00e9t\u00e9.png")
+    assert {image: found[0] for image, found in planned().items()} == {
+        "in/caf\u00e9.jpg": "guides/cafe\u0301.png",
+        "in/E\u0301te\u0301.jpg": "guides/\u00e9t\u00e9.png",
+    }
+
+
+def test_masks_named_as_other_tools_name_them_pair_when_nothing_else_does(touch):
+    touch(*(f"in/{stem}.jpg" for stem in ("a", "b", "c", "d", "e", "e_mask", "shoe", "work")))
+    names = "a.out", "b_Mask", "c", "c_mask", "d.jpg", "e_mask", "shoe_2", "workout"
+    touch(*(f"guides/{name}.png" for name in names))
+    assert {Path(image).stem: found[:-1] for image, found in planned().items()} == {
+        "a": ("guides/a.out.png",),
+        "b": ("guides/b_Mask.png",),
+        "c": ("guides/c.png",),
+        "d": ("guides/d.jpg.png",),
+        "e": (),
+        "e_mask": ("guides/e_mask.png",),
+        "shoe": (),
+        "work": (),
+    }
+
+
+def test_masks_may_lie_beside_their_pictures(touch):
+    touch("in/a.jpg", "in/a.out.png", "in/cut.png")
+    assert planned(guides="in") == {
+        "in/a.jpg": ("in/a.out.png", "out/a.png"),
+        "in/cut.png": ("in/cut.png", "out/cut.png"),
+    }
+
+
+def test_several_files_and_folders_are_planned_as_one_folder(touch):
+    touch("in/a.jpg", "in/a.xmp", "in/sub/b.jpg", "c.jpg", "guides/a.png", "guides/sub/b.png", "out/z.png")
+    assert planned(["in/a.jpg", "in/a.xmp", "in/sub", "c.jpg", "in/a.jpg", "guides", "out"]) == {
+        "in/a.jpg": ("guides/a.png", "out/a.png"),
+        "in/sub/b.jpg": ("guides/sub/b.png", "out/sub/b.png"),
+        "c.jpg": ("out/c.png",),
+    }
+    with pytest.raises(OptionError, match="would share"):
+        planned(["in/a.jpg", "guides/a.png"])
 
 
 def test_guides_and_outputs_among_the_pictures_are_not_pictures(touch):

@@ -5,12 +5,13 @@ import os
 import signal
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
 import pytest
 from scenes import COMMAND, load, names_in, save, save_scenes, scene, wait_until
-from stand_ins import Fatal
+from stand_ins import Fatal, Unsure
 
 import mattekit
 from mattekit import process_folder
@@ -75,11 +76,73 @@ def test_only_what_changed_is_done_again():
     os.utime("photos/0.png", ns=(before.st_atime_ns, before.st_mtime_ns))  # as `cp -p` leaves it
     save(Path("trimaps/1.png"), np.roll(scene()[1], 1))
     Path("out/2.png").unlink()
-    os.truncate("out/3.png", 50)
-    assert statuses() == ["done"] * 4 + ["skipped"]
+    os.utime("out/3.png", (1, 1))  # as syncing a folder may
+    assert statuses() == ["done"] * 3 + ["skipped"] * 2
     assert statuses(transparent=True) == ["done"] * 5
     assert statuses() == ["done"] * 5
     assert statuses() == ["skipped"] * 5
+
+
+def test_a_retouched_output_and_the_users_own_file_are_kept_until_overwritten():
+    save_scenes(Path(), 3)
+    Path("out").mkdir()
+    Path("out/2.png").write_text("mine")
+    assert statuses() == ["done", "done", "failed"]
+    made = Path("out/1.png").read_bytes()
+    Path("out/1.png").write_bytes(made[::-1])
+    assert statuses() == ["skipped", "kept", "failed"]
+
+    first, retouched, own = process_folder("photos", "out", product="trimap", trimap="trimaps", invert=True)
+    assert first.status == "done"
+    assert retouched.notices[0].endswith("kept, though it is out of date: replace it with overwrite=True")
+    assert "out/2.png is no batch's output, so it was kept" in own.error
+    assert (Path("out/1.png").read_bytes(), Path("out/2.png").read_text()) == (made[::-1], "mine")
+    assert statuses(overwrite=True) == ["done"] * 3
+    assert Path("out/1.png").read_bytes() == Path("out/2.png").read_bytes() == made
+
+
+def test_a_file_that_appears_during_the_run_is_kept():
+    save_scenes(Path(), 2)
+    assert statuses(progress=lambda *_: Path("out/1.png").write_text("mine")) == ["done", "failed"]
+    assert Path("out/1.png").read_text() == "mine"
+
+
+def test_a_kill_between_the_record_and_the_move_does_not_look_like_retouching():
+    save_scenes(Path(), 1)
+    statuses()
+    for _ in range(5):  # enough for the journal to be compacted on the way
+        with open_journal(Path("out")):
+            pass
+        with Path("out", JOURNAL_NAME).open("a") as journal:
+            journal.write("\n" + json.dumps(["0.png", "newer", 1, 2, "contents", None]))
+    assert statuses(invert=True) == ["done"]
+
+
+def test_an_earlier_output_folder_among_the_pictures_is_left_alone():
+    save_scenes(Path(), 2)
+    for output in ("photos/first", "photos/second/deep", "photos/third"):
+        outcomes = process_folder("photos", output, product="trimap", trimap="trimaps/0.png", jobs=1)
+        assert [outcome.image.as_posix() for outcome in outcomes] == ["photos/0.png", "photos/1.png"]
+
+
+def test_a_doubt_is_remembered_with_its_output():
+    save_scenes(Path(), 2)
+    save(Path("photos/1.png"), np.zeros_like(scene()[0]))
+    for status in ("done", "skipped"):
+        outcomes = process_folder("photos", "out", product="alpha", trimap="trimaps", method=Unsure(), jobs=1)
+        assert [(each.status, each.doubt) for each in outcomes] == [
+            (status, None),
+            (status, "it is all black"),
+        ]
+
+
+def test_windows_judges_a_picture_by_its_contents(monkeypatch):
+    monkeypatch.setattr(fingerprint, "sys", SimpleNamespace(platform="win32"))
+    digests = []
+    for text in ("first", "first", "other"):
+        Path("a.png").write_text(text)
+        digests.append(fingerprint.of_item("job", Path("a.png"), {}))
+    assert digests[0] == digests[1] != digests[2]
 
 
 def test_every_option_and_shared_file_changes_the_fingerprint(monkeypatch):
@@ -130,6 +193,7 @@ def test_the_journal_survives_a_torn_line_and_refuses_a_second_run_or_a_newer_fo
     statuses()
     journal = Path("out", JOURNAL_NAME)
     os.truncate(journal, journal.stat().st_size - 9)
+    Path("out/1.png").unlink()  # a file is moved into place only after its line is whole
     assert statuses() == ["skipped", "done"]
     assert statuses() == ["skipped", "skipped"]
     with open_journal(Path("out")), pytest.raises(mattekit.OutputError, match="another run"):

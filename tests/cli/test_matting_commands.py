@@ -1,5 +1,6 @@
 """`cutout`, `alpha` and `trimap`, as a person types them."""
 
+import dataclasses
 import json
 import logging
 import os
@@ -14,9 +15,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from scenes import COMMAND, load, names_in, run_python, save, save_scenes, scene
+from stand_ins import Unsure
 
 import mattekit
 from mattekit.cli import main, progress
+from mattekit.cli.request import Request
+from mattekit.guides.base import Manner
+from mattekit.job import Job, JobOptions
+from mattekit.methods import METHODS
 
 PHOTO, TRIMAP, TRUTH = scene()
 GUIDED = "photo.png --trimap trimap.png --method closed-form"
@@ -89,6 +95,17 @@ def test_one_picture_may_take_its_guide_from_a_folder_and_go_into_one(command):
         ("cutout photo.png --point 3 -o a.png", 2, "--point takes X,Y"),
         ("cutout photo.png --point 300,3 -o a.png", 1, "photo.png"),
         ("cutout . --trimap trimap.png -o a.png", 2, "must be one too"),
+        (
+            "cutout photo.png trimap.png --box 1,1,9,9 -o a.png",
+            2,
+            "2 pictures, so the output must be a folder",
+        ),
+        ("cutout photo.png trimap.png --box 1,1,9,9 -o -", 2, "must be a folder"),
+        ("cutout photo.png - --box 1,1,9,9 -o out", 2, "must be the only picture"),
+        ("cutout - --mask . -o a.png", 2, "standard input has no name"),
+        ("cutout - --mask trimap.png -o .", 2, "standard input has no name"),
+        ("cutout photo.png --box 1,1,9,9 --boxes b.csv -o a.png", 2, "either --box or --boxes"),
+        (f"cutout {GUIDED} -o a.png --edge hard", 2, "--edge sets the band"),
         ("cutout photso --mask . -o cutouts --jobs 2", 1, "photso: No such file"),
         (f"cutout {GUIDED} -o a.png --transparent", 2, "--transparent leaves no known foreground"),
         (f"cutout {GUIDED} -o a", 2, "must end in"),
@@ -146,6 +163,60 @@ def test_what_would_fail_every_picture_of_a_folder_is_said_once(command, monkeyp
     assert status
     assert re.fullmatch(f"error: .*({cause}).*\n", errors)
     assert not list(Path("out").glob("*.png"))
+
+
+def test_several_files_are_a_batch_and_so_is_one_that_goes_into_a_batchs_folder(command):
+    save_scenes(Path(), 3)
+    status, _, errors = command("trimap photos/0.png photos/2.png --trimap trimaps -o out --jobs 1")
+    assert (status, errors.split(",")[0]) == (0, "2 done")
+    Path("out/0.png").write_text("retouched")
+    status, _, errors = command("trimap photos/0.png --trimap trimaps -o out")
+    assert (status, Path("out/0.png").read_text()) == (0, "retouched")
+    assert "kept: replace it with --overwrite\n0 done, 0 skipped as up to date, 1 kept" in errors
+    assert command("trimap photos/0.png --trimap trimaps -o out --overwrite")[0] == 0
+    assert np.array_equal(load(Path("out/0.png")), TRIMAP)
+
+
+def test_doubts_are_told_at_once_for_one_picture_and_together_after_a_batch(command, monkeypatch):
+    monkeypatch.setitem(METHODS, "unsure", Unsure)
+    save_scenes(Path(), 2)
+    save(Path("photos/1.png"), PHOTO * 0)
+    options = "--trimap trimaps --method unsure"
+    assert command(f"alpha photos/1.png {options} -o a.png") == (0, "", "check: it is all black\n")
+    for _ in ("afresh", "resumed"):
+        status, output, errors = command(f"alpha photos {options} -o out --jobs 1 --json -")
+        assert status == 0
+        assert errors.splitlines()[-3:-1] == ["1 to check:", "  out/1.png: it is all black"]
+        assert [json.loads(line)["doubt"] for line in output.splitlines()] == [None, "it is all black"]
+
+
+def test_standard_input_and_output(command):
+    def piped(line, given=b"", **more):
+        return subprocess.run([*COMMAND, *line.split()], input=given, stderr=subprocess.PIPE, **more)
+
+    command("trimap photo.png --trimap trimap.png -o made.webp")
+    line = "trimap - --trimap trimap.png -o -"
+    result = piped(f"{line} --format webp", Path("photo.png").read_bytes(), stdout=subprocess.PIPE)
+    assert (result.stdout, result.stderr) == (Path("made.webp").read_bytes(), b"")
+    assert piped(line, stdout=subprocess.PIPE).stderr.startswith(b"error: standard input is empty")
+    reading, writing = os.pipe()
+    os.close(reading)
+    result = piped(line, Path("photo.png").read_bytes(), stdout=writing)
+    os.close(writing)
+    assert (result.returncode, result.stderr) == (1, b"error: cannot write standard output: Broken pipe\n")
+
+
+def test_help_has_the_everyday_options_first_and_the_papers_last(command):
+    output = command("cutout --help")[1]
+    order = ["--output", "--background", "--point", "--trimap", "--jobs", "The papers' methods", "--solver"]
+    assert sorted(order, key=output.index) == order
+
+
+def test_every_option_of_the_job_reaches_python_and_the_command():
+    fields = {field.name for part in (Job, Manner) for field in dataclasses.fields(part)} - {"guides"}
+    assert fields <= JobOptions.__optional_keys__
+    flags = {field.name for field in dataclasses.fields(Request)} | {"points", "not_points", "product"}
+    assert JobOptions.__optional_keys__ - {"plate"} <= flags
 
 
 def test_the_command_leaves_the_collector_as_it_found_it(command):

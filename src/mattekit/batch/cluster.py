@@ -21,6 +21,7 @@ with needs_extra("cluster", Keyword("scheduler")):
 
 _CONNECT_SECONDS = 10
 _RECOUNT_SECONDS = 5
+_REMINDER_SECONDS = 60
 _PAUSE_FRACTION = 0.8  # Dask pauses a worker at this share of its memory limit
 
 
@@ -34,9 +35,8 @@ class ClusterWorkers:
             self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             raise UnavailableError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+        self._next_reminder = 0.0
         self._count_slots()
-        if not self._slots:
-            notify(f"the cluster at {address} has no workers yet: waiting for one")
 
     def capacity(self) -> int:
         self._check_connected()
@@ -80,6 +80,13 @@ class ClusterWorkers:
 
     def _count_slots(self) -> None:
         self._slots, self._counted = sum(self._client.nthreads().values()), time.monotonic()
+        if self._slots:
+            self._next_reminder = 0.0
+        elif (
+            self._counted >= self._next_reminder
+        ):  # a queue may take hours to give some, so there is no limit
+            self._next_reminder = self._counted + _REMINDER_SECONDS
+            notify(f"waiting, since the cluster has no workers: start one with dask worker {self._address}")
 
 
 def _perform_on_worker(task: Task, threads: int, installation: str) -> Report:

@@ -4,7 +4,8 @@ import dataclasses
 import hashlib
 import inspect
 import os
-from collections.abc import Iterable
+import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,12 @@ from mattekit.methods.transmatting.model_file import SHIPPED_MODEL
 
 def of_installation() -> str:
     """This version of mattekit, with the model that it ships."""
-    return _digest(mattekit.__version__, _contents(SHIPPED_MODEL) if SHIPPED_MODEL.exists() else None)
+    return _digest(mattekit.__version__, of_contents(SHIPPED_MODEL) if SHIPPED_MODEL.exists() else None)
 
 
 def of_job(job: Job) -> str:
     """The options, the installation, and the contents of the files and models that all pictures share."""
-    shared = [_contents(path) for path in job.shared_files().values()]
+    shared = [of_contents(path) for path in job.shared_files().values()]
     return _digest(
         of_installation(), _plain(job), shared, [_model(part.own_models()) for part in job.parts()]
     )
@@ -30,23 +31,35 @@ def of_job(job: Job) -> str:
 def _model(model: object) -> object:
     """A folder stands for the files in it."""
     if isinstance(model, Path):
-        return [_contents(path) for path in sorted(model.glob("*")) if path.is_file()]
+        return [of_contents(path) for path in sorted(model.glob("*")) if path.is_file()]
     return model
 
 
-def of_item(job_fingerprint: str, files: Iterable[os.stat_result]) -> str:
-    """The time of the last change of any kind is included, because copying can put an old date on new bytes."""
-    return _digest(job_fingerprint, [(file.st_size, file.st_mtime_ns, file.st_ctime_ns) for file in files])
+def of_item(job_fingerprint: str, image: Path, options: Mapping[str, Any]) -> str:
+    """One picture, and the options that are its own."""
+    values = [image, *options.values()]
+    return _digest(job_fingerprint, [_stamp(value) if isinstance(value, Path) else value for value in values])
+
+
+def _stamp(path: Path) -> object:
+    """Copying can put an old date on new bytes, but not an old time of last change. Windows does not tell that."""
+    if sys.platform == "win32":
+        return of_contents(path)
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _digest(*values: object) -> str:
     return hashlib.sha256(ascii(values).encode()).hexdigest()[:24]
 
 
-def _contents(path: Path) -> str:
+def of_contents(path: Path) -> str:
     try:
         with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+            return hashlib.file_digest(file, "sha256").hexdigest()[:24]
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
@@ -63,5 +76,5 @@ def _plain(value: Any) -> Any:
 
         module = inspect.getmodule(value)
         source = Path(getattr(module, "__file__", None) or "")
-        return cloudpickle.dumps(value), _contents(source) if source.is_file() else None
+        return cloudpickle.dumps(value), of_contents(source) if source.is_file() else None
     return value

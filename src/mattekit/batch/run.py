@@ -1,8 +1,8 @@
-"""One run over a folder: plan, skip what is current, and do the rest."""
+"""One run over many pictures: plan, pass over what is current or is somebody's work, and do the rest."""
 
 import dataclasses
 import os
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -14,36 +14,48 @@ import numpy as np
 from mattekit.batch import fingerprint
 from mattekit.batch.dispatch import Workers, dispatch
 from mattekit.batch.journal import Journal, open_journal
+from mattekit.batch.listing import identity_of
 from mattekit.batch.local import LocalWorkers
-from mattekit.batch.plan import Item, only_guide, plan
+from mattekit.batch.pairing import job_for_each
+from mattekit.batch.plan import Item, plan
 from mattekit.batch.task import Report, Task
 from mattekit.errors import InputError, MattingError, OptionError
 from mattekit.io import read_samples
 from mattekit.job import Job
 from mattekit.messages import Keyword, Message
+from mattekit.notices import Doubt, Notice
 
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """What became of one picture. `skipped` means that its output was already up to date."""
+    """What became of one picture.
+
+    Attributes:
+        status: `skipped` means that the output was up to date, and `kept` that somebody has changed it.
+        error: why it `failed`.
+        doubt: why a person should look at the output, if they should. A skipped one keeps its doubt.
+    """
 
     image: Path
     output: Path
-    status: Literal["done", "skipped", "failed"]
+    status: Literal["done", "skipped", "kept", "failed"]
     error: str | None = None
     notices: tuple[str, ...] = ()
     seconds: float = 0.0
+    doubt: str | None = None
 
 
 class Batch:
-    """Making one plans and checks the work, and writes nothing."""
+    """Making one plans and checks the work, and writes nothing. The arguments are `process_folder`'s."""
 
     def __init__(
         self,
-        images: Path,
+        images: Sequence[Path],
         output: Path,
-        job: Job,
+        options: Mapping[str, Any],
         *,
+        boxes: Path | None = None,
+        overwrite: bool = False,
         jobs: int | None = None,
         threads: int | None = None,
         scheduler: str | None = None,
@@ -51,21 +63,28 @@ class Batch:
         for name, count in (("jobs", jobs), ("threads", threads)):
             if count is not None and count < 1:
                 raise OptionError(f"{name} must be at least 1, not {count}")
-        self._output, self._paired, self._job = output, job.paired_files(), _anchored(job)
+        job = job_for_each(options, boxes)
+        self._output, self._job, self._boxes, self._overwrite = output, _anchored(job), boxes, overwrite
         self._jobs, self._threads, self._scheduler = jobs, threads, scheduler
-        self.items = plan(images, self._paired, output, job.format.lower().lstrip("."))
+        paired, extension = job.paired_files(), job.format.lower().lstrip(".")
+        self.items, self._pairing = plan(images, paired, output, extension, boxes)
         self._fingerprint = fingerprint.of_job(self._job)
         self.check_not_inputs(item.output for item in self.items)
-        for shared in filter(None, (*self._paired.values(), job.shared_files().get("background"))):
+        for shared in filter(None, (*paired.values(), job.shared_files().get("background"))):
             if not shared.is_dir():
                 read_samples(shared)  # if it is damaged, say so once and not for every picture
 
     def check_not_inputs(self, outputs: Iterable[Path]) -> None:
         """Refuse outputs that are, under any name, files that the batch reads."""
-        existing = {identity: path for path in outputs if (identity := _identity(path))}
-        inputs = (path for item in self.items for path in chain([item.image], *item.matches.values()))
-        for path in chain(self._job.shared_files().values(), inputs) if existing else ():
-            if (identity := _identity(path)) in existing:
+        existing = {identity: path for path in outputs if (identity := identity_of(path))}
+        own = (
+            chain([item.image], *self._pairing.matches(item.image, item.stem).values()) for item in self.items
+        )
+        inputs = chain(
+            filter(None, [self._boxes]), self._job.shared_files().values(), chain.from_iterable(own)
+        )
+        for path in inputs if existing else ():
+            if (identity := identity_of(path)) in existing:
                 raise OptionError(f"the output {existing[identity]} is also an input: choose another place")
 
     def run(self) -> Generator[Outcome, None, None]:
@@ -74,43 +93,60 @@ class Batch:
             pending: list[tuple[Item, str]] = []
             for item in self.items:
                 try:
-                    key = self._key(item)
+                    key = fingerprint.of_item(self._fingerprint, item.image, self._options(item))
                 except InputError as error:
-                    yield _outcome(item, Report(error.message))
+                    yield _outcome(item, Report(error.message), journal)
                     continue
-                if journal.is_current(item.output, key):
-                    yield Outcome(item.image, item.output, "skipped")
+                record = journal.matching(item.output)
+                if record and record.fingerprint == key:
+                    yield Outcome(item.image, item.output, "skipped", doubt=record.doubt)
+                elif protected := self._protected(item, key, journal):
+                    yield protected
                 else:
                     pending.append((item, key))
             if pending:
                 yield from self._work(pending, journal)
 
-    def _key(self, item: Item) -> str:
-        guides = [only_guide(item.image, item.matches[name], path) for name, path in self._paired.items()]
-        try:
-            return fingerprint.of_item(self._fingerprint, [path.stat() for path in (item.image, *guides)])
-        except OSError as error:
-            raise InputError(f"cannot read {error.filename}: {error.strerror}") from error
+    def _options(self, item: Item) -> dict[str, Any]:
+        options = self._pairing.options(item.image, item.stem)
+        return {
+            name: value.absolute() if isinstance(value, Path) else value for name, value in options.items()
+        }
+
+    def _protected(self, item: Item, key: str, journal: Journal) -> Outcome | None:
+        """The outcome, if a file that is not as we wrote it has the output's name."""
+        if self._overwrite or not os.path.lexists(item.output) or journal.matching(item.output):
+            return None
+        remedy = (": replace it with ", Keyword("overwrite", True))
+        if (record := journal.latest(item.output)) is None:
+            error = Message(
+                f"{item.output} is no batch's output, so it was kept and nothing was written", *remedy
+            )
+            return Outcome(item.image, item.output, "failed", error)
+        stale = "" if record.fingerprint == key else ", though it is out of date"
+        notice = Notice(f"{item.output} was changed after it was made, so it was kept{stale}", *remedy)
+        return Outcome(item.image, item.output, "kept", notices=(notice,))
 
     def _work(self, pending: list[tuple[Item, str]], journal: Journal) -> Iterator[Outcome]:
         def task_of(index: int) -> Task:
             item = pending[index][0]
-            job = self._job.with_options(
-                **{name: paths[0].absolute() for name, paths in item.matches.items()}
-            )
+            job = self._job.with_options(**self._options(item))
             return Task(job, item.image.absolute(), journal.staging / str(index), item.output)
 
         with closing(self._workers(len(pending))) as workers:
             for index, report in dispatch(workers, range(len(pending)), task_of):
                 (item, key), staged = pending[index], journal.staging / str(index)
+                protected = self._protected(
+                    item, key, journal
+                )  # again, since a long run leaves time to retouch
                 try:
-                    if report.error is None:
-                        journal.publish(staged, item.output, key)
+                    if report.error is None and not protected:
+                        journal.publish(staged, item.output, key, _doubt(report))
                 except MattingError as error:
                     report = dataclasses.replace(report, error=error.message)
                 with suppress(OSError):
                     staged.unlink()
-                yield _outcome(item, report)
+                yield protected or _outcome(item, report, journal)
 
     def _workers(self, pictures: int) -> Workers:
         if self._scheduler is None:
@@ -130,17 +166,13 @@ def _anchored(job: Job) -> Job:
     return job.with_options(**{name: path.absolute() for name, path in files.items()})
 
 
-def _outcome(item: Item, report: Report) -> Outcome:
-    error = report.error
-    if error is not None and os.path.isfile(item.output):  # noqa: PTH113 (pathlib's raises on a long name)
+def _doubt(report: Report) -> str | None:
+    return "; ".join(notice for notice in report.notices if isinstance(notice, Doubt)) or None
+
+
+def _outcome(item: Item, report: Report, journal: Journal) -> Outcome:
+    if (error := report.error) is None:
+        return Outcome(item.image, item.output, "done", None, report.notices, report.seconds, _doubt(report))
+    if journal.latest(item.output) and os.path.lexists(item.output):
         error = Message(error, f"; {item.output} is from an earlier run and is out of date")
-    status: Any = "done" if error is None else "failed"
-    return Outcome(item.image, item.output, status, error, report.notices, report.seconds)
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
+    return Outcome(item.image, item.output, "failed", error, report.notices, report.seconds)

@@ -8,7 +8,8 @@ import typer
 
 import mattekit
 from mattekit.cli import evaluate, export, matting, models, studio, synthesize, train
-from mattekit.cli.messages import say
+from mattekit.cli.help import GroupedHelp
+from mattekit.cli.messages import say, tell
 from mattekit.errors import MattingError, OptionError
 from mattekit.notices import listening
 
@@ -21,9 +22,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 
-app.command()(matting.cutout)
-app.command()(matting.alpha)
-app.command()(matting.trimap)
+app.command(cls=GroupedHelp)(matting.cutout)
+app.command(cls=GroupedHelp)(matting.alpha)
+app.command(cls=GroupedHelp)(matting.trimap)
 app.command()(studio.studio)
 app.command()(models.models)
 app.command()(evaluate.evaluate)
@@ -65,7 +66,7 @@ def main() -> None:
     logger.addHandler(log)
     logger.setLevel(logging.INFO)
     try:
-        with listening(say):
+        with listening(tell):
             app(prog_name="mattekit")
     except MattingError as error:
         _fail(error.message, 2 if isinstance(error, OptionError) else 1)

@@ -15,7 +15,7 @@ def _command(name: Any, summary: str, *, without: tuple[str, ...] = ()) -> Calla
         with lean_start():
             from mattekit.cli import running
 
-            if not request.image.is_dir():
+            if not running.is_batch(request):
                 return running.run_picture(name, request)
         running.run_batch(name, request)
 
@@ -26,8 +26,8 @@ def _command(name: Any, summary: str, *, without: tuple[str, ...] = ()) -> Calla
     command.__annotations__ = {option.name: option.annotation for option in options}
     command.__name__ = name
     command.__doc__ = (
-        f"{summary}\n\nGive one guide: --trimap, --mask, --scribbles, or clicks (--point, --not-point, --box). "
-        "IMAGE, F and OUT may be folders, whose files pair by stem."
+        f"{summary}\n\nClicks, and then scribbles, correct a mask or a trimap, or select by themselves. "
+        "Several pictures or a folder are a batch, in which each F may be a folder of files named as the pictures are."
     )
     return command
 

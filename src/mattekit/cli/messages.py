@@ -3,6 +3,7 @@
 import sys
 
 from mattekit.messages import Keyword, Message, Phrase, worded
+from mattekit.notices import Doubt
 
 _FLAGS = {"points": "point", "not_points": "not_point"}  # those that are repeated, where Python takes a list
 
@@ -18,6 +19,10 @@ def with_flags(text: str) -> str:
 
 def say(*phrases: Phrase) -> None:
     print(one_line(Message(*phrases)), file=sys.stderr)  # looked up now: a progress bar replaces it
+
+
+def tell(notice: str) -> None:
+    say("check: " if isinstance(notice, Doubt) else "", notice)
 
 
 def _flag(keyword: Keyword) -> str:

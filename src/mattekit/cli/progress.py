@@ -13,6 +13,7 @@ from typing import TextIO
 from mattekit.batch.run import Outcome
 from mattekit.cli.messages import say, with_flags
 from mattekit.io.atomic import writing
+from mattekit.notices import Doubt
 
 _SECONDS_BETWEEN_LOG_LINES = 5
 _SECONDS_TO_JUDGE_PACE = 0.5
@@ -22,19 +23,25 @@ def follow(outcomes: Iterable[Outcome], total: int, json_lines: TextIO | None) -
     """Report each outcome and then a summary. Returns the number that failed."""
     counts, start = Counter[str](), time.monotonic()
     ending = "; stopped: run the same command again to go on"
-    pace = _Pace()
+    pace, doubtful = _Pace(), list[Outcome]()
     try:
         with _display(total) as show:
             for outcome in outcomes:
                 counts[outcome.status] += 1
+                doubtful += [outcome] if outcome.doubt else []
                 _tell(outcome, json_lines)
                 show(counts.total(), pace.time_left(outcome, total - counts.total()))
         ending = ""
     finally:
+        if doubtful:  # together at the end, where those of a long or resumed run are not lost from sight
+            say(f"{len(doubtful)} to check:")
+            for outcome in sorted(doubtful, key=lambda outcome: outcome.output):
+                say(f"  {outcome.output}: {outcome.doubt}")
         if counts:
+            kept = f"{counts['kept']} kept as retouched, " if counts["kept"] else ""
             print(
-                f"{counts['done']} done, {counts['skipped']} skipped as up to date, {counts['failed']} failed, "
-                f"of {total} in {_clock(time.monotonic() - start)}{ending}",
+                f"{counts['done']} done, {counts['skipped']} skipped as up to date, {kept}"
+                f"{counts['failed']} failed, of {total} in {_clock(time.monotonic() - start)}{ending}",
                 file=sys.stderr,
             )
     return counts["failed"]
@@ -62,7 +69,8 @@ def _clock(seconds: float) -> str:
 
 def _tell(outcome: Outcome, json_lines: TextIO | None) -> None:
     for notice in outcome.notices:
-        say(f"{outcome.image}: ", notice)
+        if not isinstance(notice, Doubt):
+            say(f"{outcome.image}: ", notice)
     if outcome.error:
         name = "" if str(outcome.image) in outcome.error else f"{outcome.image}: "
         say(f"failed: {name}", outcome.error)

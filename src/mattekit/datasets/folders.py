@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from mattekit import io
 from mattekit.errors import InputError
+from mattekit.io.stems import StemIndex
 
 _MOST_NAMED = 5
 
@@ -32,11 +33,15 @@ def by_stem(folder: Path) -> dict[str, Path]:
     return found
 
 
-def find_all(folder: Path, stems: Sequence[str]) -> list[Path]:
-    """The picture in `folder` for each stem."""
-    found = by_stem(folder)
-    refuse_missing(folder, (stem for stem in stems if stem not in found))
-    return [found[stem] for stem in stems]
+def find_all(folder: Path, stems: Sequence[str], tags: Collection[str] = ()) -> list[Path]:
+    """The picture in `folder` for each stem, paired as in a batch."""
+    index = StemIndex(by_stem(folder).items(), tags, taken=stems)
+    found = {stem: index.find(stem) for stem in stems}
+    refuse_missing(folder, (stem for stem, paths in found.items() if not paths))
+    for stem, paths in found.items():
+        if len(paths) > 1:
+            raise InputError(f"{paths[0]} and {paths[1].name} both match {stem}: remove one")
+    return [found[stem][0] for stem in stems]
 
 
 def refuse_missing(folder: Path, names: Iterable[str]) -> None:
@@ -47,7 +52,9 @@ def refuse_missing(folder: Path, names: Iterable[str]) -> None:
 
 def paired(*folders: Path) -> dict[str, tuple[Path, ...]]:
     """Each stem's file in every folder. A stem that one folder has, all must have."""
-    stems = sorted({stem for folder in folders for stem in by_stem(folder)}, key=natural_order)
+    first = StemIndex(by_stem(folders[0]).items())
+    others = {stem for folder in folders[1:] for stem in by_stem(folder) if not first.find(stem)}
+    stems = sorted({*by_stem(folders[0]), *others}, key=natural_order)
     if not stems:
         raise InputError(f"{folders[0]} holds no pictures")
     columns = [find_all(folder, stems) for folder in folders]

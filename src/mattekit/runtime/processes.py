@@ -49,7 +49,7 @@ class Worker:
                 pickle.dump(request, process.stdin)
                 process.stdin.flush()
                 result, failure = pickle.load(process.stdout)
-            except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+            except (EOFError, OSError, pickle.UnpicklingError):  # a dead pipe is EPIPE, but on Windows EINVAL
                 raise WorkerDiedError(_cause_of_death(self._reap())) from None
             except BaseException:  # half an exchange would answer the next call
                 self._reap()
@@ -78,13 +78,14 @@ class Worker:
                 stdout=subprocess.PIPE,
                 stderr=self._stderr,
                 start_new_session=True,  # Ctrl-C is for the owner
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same, on Windows
             )
             return self._process
 
     def _reap(self) -> int:
         process, self._process = self._process, None
         assert process
-        with suppress(BrokenPipeError), process:
+        with suppress(OSError), process:
             process.kill()
         return process.returncode
 
@@ -101,6 +102,9 @@ def serve() -> None:
     """The worker's side. Calls run on a second thread, so that this one sees at once when the owner goes."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not land among the replies
+    # Nor may one touch the requests. On Windows, numpy's libraries look at standard input as they load, and would
+    # wait behind this thread's read for ever (numpy issue 24290).
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     thread = ThreadPoolExecutor(1)
     try:
         while True:
