@@ -19,7 +19,7 @@ _MODULES = {
     ),
     "batch.folder": ("process_folder",),
     "batch.run": ("Outcome",),
-    "io": ("Picture", "read_picture", "write_picture"),
+    "io": ("Picture", "read_picture", "to_pil", "write_picture"),
     "errors": ("InputError", "MattingError", "OptionError", "OutputError", "UnavailableError"),
     "runtime.threads": ("set_threads",),
     "methods.base": ("Method",),
@@ -51,6 +51,7 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers
     from mattekit.errors import UnavailableError as UnavailableError
     from mattekit.io import Picture as Picture
     from mattekit.io import read_picture as read_picture
+    from mattekit.io import to_pil as to_pil
     from mattekit.io import write_picture as write_picture
     from mattekit.methods.base import Method as Method
     from mattekit.methods.manifold.options import LE as LE

@@ -14,6 +14,7 @@ from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 
 from mattekit import InputError
 from mattekit.io import list_pictures, read_matte, read_picture, read_samples, write_picture
+from mattekit.io.decoding import count_pixels
 
 Y, X = np.mgrid[:24, :40]
 RGB = np.dstack([X * 6, Y * 10, 250 - 3 * X - 4 * Y]).astype(np.uint8)
@@ -30,6 +31,10 @@ RGBA = np.dstack([RGB, ALPHA])
         ("WEBP", {"lossless": True}, 0),
         ("JPEG", {"quality": 95, "progressive": True}, 0.01),
         ("GIF", {}, 0.03),
+        ("BMP", {}, 0),
+        ("TGA", {"compression": "tga_rle"}, 0),
+        ("PPM", {}, 0),
+        ("AVIF", {"quality": 95, "save_all": True, "append_images": [Image.fromarray(255 - RGB)]}, 0.02),
         ("AVIF", {"quality": 95}, 0.02),
     ],
 )
@@ -40,6 +45,7 @@ def test_formats_are_known_by_content_under_any_name(tmp_path, kind, options, to
     picture = read_picture(path)
     assert picture.alpha is None
     assert np.abs(picture.colours - COLOURS).mean() <= tolerance
+    assert count_pixels(path) == 24 * 40
     assert np.array_equal(read_picture(path.read_bytes()).colours, picture.colours)
 
 
@@ -162,11 +168,13 @@ def test_a_matte_is_the_alpha_channel_or_else_the_grey():
         assert np.array_equal(read_matte(source), ALPHA / np.float32(255))
 
 
-@pytest.mark.parametrize("kind", ["png", "jpg", "tif", "webp", "gif", "avif", "exr"])
+@pytest.mark.parametrize(
+    "kind", ["png", "jpg", "tif", "webp", "gif", "avif", "exr", "psd", "bmp", "tga", "ppm"]
+)
 @pytest.mark.parametrize("kept", [0.02, 0.5, 0.9])
 def test_truncated_files_are_refused_in_one_line(tmp_path, capfd, kind, kept):
     path, noise = tmp_path / f"cut.{kind}", np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8)
-    if kind == "exr":
+    if kind in ("exr", "psd"):
         write_picture(path, noise)
     else:
         Image.fromarray(noise).save(path)
@@ -182,7 +190,14 @@ def test_truncated_files_are_refused_in_one_line(tmp_path, capfd, kind, kept):
         (b"", "is empty"),
         (b"Dear Sir,", "is not PNG"),
         (b"2 2\n1 2\n3 4\n", "is not PNG"),
-        (b'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>', "is not PNG"),
+        (b'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>', "is an SVG drawing"),
+        (b"\0\0\0\x18ftypmp42\0\0\0\0mp42isom", "is a video"),
+        (b"\0\0\0\x14ftypqt  \0\0\0\0qt  ", "is a video"),
+        (b"\0\0\0\x18ftypcrx \0\0\0\x01crx isom", "raw file: develop it first"),
+        (b"II*\0\x10\0\0\0CR\x02\0", "raw file: develop it first"),
+        (b"%PDF-1.7", "is a PDF"),
+        (b"\xff\x0a\xfa", "is a JPEG XL"),
+        (b"<!DOCTYPE html><html><svg>", "is a web page"),
         (None, "No such file"),
     ],
 )

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from PIL import Image, ImageCms
 
-from mattekit import InputError, OptionError, OutputError, composite
+from mattekit import InputError, OptionError, OutputError, composite, to_pil
 from mattekit.io import Picture, encode_picture, read_picture, read_samples, write_picture
 from mattekit.io.atomic import check_output
 
@@ -63,7 +63,7 @@ def test_depth_is_kept_as_far_as_the_format_can(source, kind, depth):
 
 
 def test_highlights_survive_in_tiff_and_exr_and_clipping_is_noticed(caplog):
-    bright, like = FLOATS * np.float32([6, 6, 6, 1]), dataclasses.replace(PLAIN, depth=32)
+    bright, like = FLOATS * np.float32([6, 6, 6, 1]), dataclasses.replace(PLAIN, depth=32, linear=True)
     with tifffile.TiffFile(BytesIO(encode_picture(bright, "tif", like=like))) as tiff:
         assert tiff.pages[0].extrasamples == (tifffile.EXTRASAMPLE.UNASSALPHA,)
         assert np.array_equal(tiff.asarray(), bright)
@@ -105,7 +105,8 @@ def test_a_grey_profile_stays_with_a_grey_cutout(kind):
 
 
 @pytest.mark.parametrize(
-    "colour", ["#ff8800", "FF8800", "#f80", "255, 136,0", (255, 136, 0), [1, 136 / 255, 0.0]]
+    "colour",
+    ["#ff8800", "FF8800", "#f80", "255, 136,0", "rgb(255, 136, 0)", (255, 136, 0), [1, 136 / 255, 0.0]],
 )
 @pytest.mark.parametrize("profile", [None, SRGB])
 def test_background_colours(colour, profile):
@@ -189,3 +190,44 @@ def test_an_array_that_is_no_picture_is_not_written(tmp_path, pixels, cause):
     with pytest.raises(InputError, match=cause):
         write_picture(tmp_path / "a.png", pixels)
     assert not list(tmp_path.iterdir())
+
+
+def test_every_css_colour_is_known_but_no_see_through_one():
+    assert composite(np.zeros((1, 1, 4)), "Salmon")[0, 0] * 255 == pytest.approx([250, 128, 114])
+    for text in ("#ff880080", "256,0,0"):
+        with pytest.raises(OptionError, match="neither a file nor a colour"):
+            composite(RGBA, text)
+
+
+def test_file_objects_are_written_and_read(tmp_path):
+    write_picture(file := BytesIO(), FLOATS)
+    assert Image.open(file).format == "PNG"
+    assert np.array_equal(read_samples(file).pixels, RGBA)
+    write_picture(file := BytesIO(), FLOATS, format="webp")
+    assert Image.open(file).format == "WEBP"
+    with (tmp_path / "a.tif").open("wb") as file:
+        write_picture(file, FLOATS)
+    with (tmp_path / "a.tif").open("rb") as file:
+        assert file.read(2) in (b"II", b"MM")
+        assert read_picture(file).name == str(tmp_path / "a.tif")
+
+
+def test_unusable_file_objects_are_refused(tmp_path):
+    with (tmp_path / "a.png").open("w+") as text:
+        with pytest.raises(OptionError, match="binary mode"):
+            write_picture(text, RGBA)
+        with pytest.raises(InputError, match="binary mode"):
+            read_picture(text)
+    (closed := BytesIO()).close()
+    with pytest.raises(OutputError, match="closed"):
+        write_picture(closed, RGBA)
+    with pytest.raises(InputError, match="closed"):
+        read_picture(closed)
+
+
+@pytest.mark.parametrize(("channels", "mode"), [(3, "L"), (slice(3), "RGB"), (slice(4), "RGBA")])
+def test_to_pil(channels, mode):
+    image = to_pil(FLOATS[..., channels], like=dataclasses.replace(PLAIN, profile=P3, resolution=(300, 300)))
+    assert (image.mode, image.info["dpi"]) == (mode, (300, 300))
+    assert np.array_equal(image, RGBA[..., channels])
+    assert image.info.get("icc_profile") == (None if mode == "L" else P3)

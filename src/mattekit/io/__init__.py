@@ -3,7 +3,7 @@
 from mattekit.io.folders import list_pictures
 from mattekit.io.picture import Picture, Source, read_matte, read_picture, read_samples
 from mattekit.io.samples import Samples
-from mattekit.io.writing import encode_picture, write_picture
+from mattekit.io.writing import encode_picture, to_pil, write_picture
 
 __all__ = [
     "Picture",
@@ -14,5 +14,6 @@ __all__ = [
     "read_matte",
     "read_picture",
     "read_samples",
+    "to_pil",
     "write_picture",
 ]

@@ -1,4 +1,4 @@
-"""Arrays and PIL images to samples, by the rules that files follow."""
+"""Arrays to samples, by the rules that files follow."""
 
 from typing import Any
 
@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mattekit.errors import InputError
-from mattekit.io.colour import cmyk_to_srgb
 from mattekit.io.samples import Samples, check_size
 
 
@@ -18,7 +17,7 @@ def from_array(source: Any, name: str, *, highlights: bool = False) -> Samples:
         raise InputError(f"{name} cannot be read as an array: {error}") from error
     if pixels.dtype.kind not in "buif" or pixels.ndim == 0:
         raise InputError(
-            f"{name} must be a path, a PIL image or an array of real numbers, not {type(source).__name__}"
+            f"{name} must be a path, a file, a PIL image or an array of real numbers, not {type(source).__name__}"
             + (f" of {pixels.dtype}" if pixels.ndim else "")
         )
     if pixels.size == 0 or pixels.ndim not in (2, 3) or pixels.shape[2:] > (4,):
@@ -42,26 +41,3 @@ def _with_evident_scale(pixels: NDArray[Any], name: str, highlights: bool) -> ND
             )
         return pixels.astype(np.uint8)
     return pixels
-
-
-def from_pil(image: Any, name: str) -> Samples:
-    from PIL import ImageOps
-
-    check_size(image.height, image.width, name)
-    profile, resolution = image.info.get("icc_profile"), image.info.get("dpi")
-    try:
-        if resolution and image.getexif().get(0x0112, 1) > 4:  # a quarter turn
-            resolution = resolution[::-1]
-        image = ImageOps.exif_transpose(image)
-    except (OSError, ValueError) as error:  # PIL decodes on first use
-        raise InputError(f"{name} cannot be decoded: {error}") from error
-    if image.mode == "CMYK":
-        pixels, profile = cmyk_to_srgb(np.asarray(image), profile), None
-    elif image.mode.startswith("I"):
-        pixels = np.clip(np.asarray(image), 0, 65535).astype(np.uint16)
-    elif image.mode in ("1", "L", "F") and not image.has_transparency_data:
-        pixels = np.asarray(image)
-    else:
-        pixels = np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
-    stated = (float(resolution[0]), float(resolution[1])) if resolution and min(resolution) > 1 else None
-    return Samples(from_array(pixels, name).pixels, profile, stated)

@@ -12,25 +12,22 @@ from mattekit.io.colour import change_profile, linear_to_srgb, srgb_to_linear
 from mattekit.io.picture import Picture, Source, read_picture
 from mattekit.types import Colours
 
-_NAMED = {  # as in CSS
-    "white": "ffffff", "silver": "c0c0c0", "grey": "808080", "gray": "808080", "black": "000000",
-    "red": "ff0000", "maroon": "800000", "orange": "ffa500", "yellow": "ffff00", "olive": "808000",
-    "lime": "00ff00", "green": "008000", "cyan": "00ffff", "aqua": "00ffff", "teal": "008080",
-    "blue": "0000ff", "navy": "000080", "magenta": "ff00ff", "fuchsia": "ff00ff", "purple": "800080",
-    "pink": "ffc0cb", "brown": "a52a2a", "beige": "f5f5dc", "ivory": "fffff0", "gold": "ffd700",
-    "skyblue": "87ceeb", "lightblue": "add8e6", "lightgrey": "d3d3d3", "lightgray": "d3d3d3",
-}  # fmt: skip
-
 
 def parse_colour(text: str) -> tuple[int, ...] | None:
-    """The 8-bit sRGB colour of a name, #rgb, #rrggbb or R,G,B; `None` if the text is none of them."""
-    text = text.strip().lower()
-    if digits := re.fullmatch(r"#?([0-9a-f]{6})|#([0-9a-f]{3})", _NAMED.get(text, text)):
-        return tuple(bytes.fromhex(digits[1] or "".join(digit * 2 for digit in digits[2])))
-    if numbers := re.fullmatch(r"(\d{1,3}), *(\d{1,3}), *(\d{1,3})", text):
-        colour = tuple(map(int, numbers.groups()))
-        return colour if max(colour) <= 255 else None
-    return None
+    """The 8-bit sRGB value of an opaque CSS colour, rrggbb or R,G,B; `None` if the text is none of them."""
+    from PIL import ImageColor
+
+    text = re.sub(r"^(?=[0-9a-fA-F]{6}$)", "#", text.strip())
+    try:
+        colour = ImageColor.getrgb(f"rgb({text})" if text[:1].isdigit() else text)
+    except ValueError:
+        return None
+    return colour[:3] if max(colour) <= 255 and colour[3:] in ((), (255,)) else None
+
+
+def is_transparent(background: object) -> bool:
+    """Whether this asks for no background at all."""
+    return background is None or (isinstance(background, str) and background.strip().lower() == "transparent")
 
 
 def background_file(background: Source) -> Path | None:
@@ -58,11 +55,10 @@ def read_background(background: Source, like: Picture) -> Colours:
     height, width = like.colours.shape[:2]
     if colours.shape[:2] not in ((1, 1), (height, width)):
         colours = _cover(colours, height, width)
-    if picture.linear and not like.linear:
-        colours = linear_to_srgb(colours)
-    colours = change_profile(colours, picture.profile, like.profile)
-    if like.linear and picture.depth < 32:
-        colours = srgb_to_linear(colours)
+    if (picture.linear, picture.profile) != (like.linear, like.profile):
+        colours = linear_to_srgb(colours) if picture.linear else colours
+        colours = change_profile(colours, picture.shown_profile(), like.shown_profile())
+        colours = srgb_to_linear(colours) if like.linear else colours
     return np.broadcast_to(colours, (height, width, 3))
 
 

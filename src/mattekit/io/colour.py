@@ -9,26 +9,27 @@ from numpy.typing import NDArray
 
 from mattekit.errors import InputError
 from mattekit.io.fork import fork_safe
+from mattekit.io.icc import describes
 from mattekit.io.samples import to_depth, to_floats
 from mattekit.io.vips import first_line, libvips, to_image
 from mattekit.runtime.threads import parallel_ranges, rows_per_piece
 from mattekit.types import Floats
 
 
-def describes(profile: bytes | None, space: bytes) -> bool:
-    """Whether an ICC profile is for b"RGB " or b"GRAY" pixels."""
-    return profile is not None and profile[16:20] == space
-
-
-def ink_to_light(image: Any) -> Any:
-    """A CMYK libvips image in sRGB, through its profile or else a press's usual one."""
-    depth = 8 if image.format == "uchar" else 16
-    return image.icc_transform("srgb", embedded=True, input_profile="cmyk", intent="perceptual", depth=depth)
+@fork_safe
+def cmyk_to_srgb(inks: NDArray[Any], profile: bytes | None) -> NDArray[Any]:
+    """Through the profile, or else a press's usual one."""
+    depth = 8 if inks.dtype == np.uint8 else 16
+    image = to_image(to_depth(inks, depth), profile).copy(interpretation="cmyk")
+    light = image.icc_transform("srgb", embedded=True, input_profile="cmyk", intent="perceptual", depth=depth)
+    return light.numpy().reshape(*inks.shape[:2], 3)
 
 
 @fork_safe
-def cmyk_to_srgb(inks: NDArray[Any], profile: bytes | None) -> NDArray[Any]:
-    return ink_to_light(to_image(np.ascontiguousarray(inks), profile).copy(interpretation="cmyk")).numpy()
+def lab_to_srgb(lab: NDArray[Any], depth: int) -> NDArray[Any]:
+    """Lab as Photoshop and ICC have it, under D50. libvips's own conversion would assume D65."""
+    image = to_image(np.ascontiguousarray(lab, np.float32)).copy(interpretation="lab")
+    return image.icc_export(output_profile="srgb", pcs="lab", depth=depth).numpy().reshape(lab.shape)
 
 
 def change_profile(colours: Floats, old: bytes | None, new: bytes | None) -> Floats:

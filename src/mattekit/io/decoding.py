@@ -3,34 +3,32 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mattekit.errors import InputError, MattingError
-from mattekit.io import exr
-from mattekit.io.colour import ink_to_light
+from mattekit.io import exif, exr, heif, icc, jpeg, pillow, png, psd, tiff
+from mattekit.io.colour import cmyk_to_srgb, lab_to_srgb
 from mattekit.io.fork import fork_safe
-from mattekit.io.samples import Samples, check_size
-from mattekit.io.vips import MILLIMETRES_PER_INCH, first_line, libvips
+from mattekit.io.metadata import Metadata
+from mattekit.io.samples import Samples, check_size, stated_resolution, to_depth, upright
+from mattekit.io.signatures import HEAD, kind_of
+from mattekit.io.vips import MILLIMETRES_PER_INCH, libvips
 
-_LOADERS = ("png", "jpeg", "tiff", "webp", "nsgif", "heif", "uhdr")  # libvips would also take SVG and text
-_READABLE = "PNG, JPEG, TIFF, WebP, GIF, HEIC, AVIF or EXR"
+_PILLOW_PLUGINS = {"bmp": "Bmp", "tga": "Tga", "ppm": "Ppm", "animated avif": "Avif"}
 
 
 @fork_safe
 def decode(file: Path | bytes, name: str) -> Samples:
     """The first frame of a file, upright, as grey or RGB with or without straight alpha."""
     with _opened(file, name) as stream:
-        if _is_exr(stream, name):
-            return exr.decode(file, name)
-        image = _header(file, stream, name)
-        check_size(image.height, image.width, name)
-        if _field(image, "heif-compression") == "hevc":  # the one codec that libvips's wheel lacks
-            return _decode_heic(stream, name)
-        return _decode_with_vips(image)
+        samples = _decode(kind_of(stream.read(HEAD), name), file, stream, name)
+    return replace(samples, linear=samples.linear or icc.is_linear(samples.profile))
 
 
 @fork_safe
@@ -41,13 +39,62 @@ def count_pixels(file: Path) -> int:
         if not file.is_file():  # a pipe would wait for its writer
             return 0
         with _opened(file, name) as stream:
-            if _is_exr(stream, name):
-                height, width = exr.measure(file, name)
+            kind = kind_of(head := stream.read(HEAD), name)
+            if kind in ("exr", "psd"):
+                height, width = exr.measure(file, name) if kind == "exr" else psd.measure(head)
                 return height * width
-            image = _header(file, stream, name)
+            if kind == "tiff" and tiff.Layout.read(stream, name).needs_pillow:
+                image = pillow.open_as("Tiff", stream, name)
+            elif kind in _PILLOW_PLUGINS:
+                image = pillow.open_as(_PILLOW_PLUGINS[kind], stream, name)
+            else:
+                image = _header(kind, file, stream, name)
             return image.height * image.width
     except (MattingError, OSError):
         return 0
+
+
+def _decode(kind: str, file: Path | bytes, stream: BinaryIO, name: str) -> Samples:
+    match kind:
+        case "exr":
+            return exr.decode(file, name)
+        case "psd":
+            return psd.decode(_whole(stream), name)
+        case "bmp" | "tga" | "ppm":
+            return pillow.decode(_PILLOW_PLUGINS[kind], stream, name)
+        case "animated avif":
+            samples = pillow.decode(_PILLOW_PLUGINS[kind], stream, name)
+            return replace(samples, profile=samples.profile or heif.coded_profile(_whole(stream), name))
+        case "tiff":
+            layout = tiff.Layout.read(stream, name)
+            if layout.needs_pillow:
+                return pillow.decode("Tiff", stream, name)
+            samples = _samples(_header(kind, file, stream, name), alpha=layout.alpha)
+            return replace(samples, metadata=replace(samples.metadata, exif=layout.exif))
+        case "heif":
+            return _decode_heif(_whole(stream), stream, name)
+        case "jpeg":
+            samples = _samples(_header(kind, data := _whole(stream), stream, name))
+            jpeg.check_whole(data, name)
+            return samples
+        case "png":
+            samples = _samples(_header(kind, file, stream, name))
+            return replace(samples, profile=png.profile(stream, samples.profile, name))
+    return _samples(_header(kind, file, stream, name))
+
+
+def _decode_heif(data: bytes, stream: BinaryIO, name: str) -> Samples:
+    image = _header("heif", data, stream, name)
+    if _field(image, "heif-compression") == "hevc":
+        try:
+            samples = Samples(heif.decode_hevc(data), _profile(image), metadata=_metadata(image))
+        except (ValueError, EOFError, SyntaxError, RuntimeError) as error:
+            raise pillow.damaged(name, error) from error
+    else:
+        samples = _samples(image)
+    # libheif has turned it upright, so only the EXIF block still says how it was stored.
+    samples = replace(samples, orientation=exif.orientation(samples.metadata.exif))
+    return heif.interpreted(samples, _field(image, "bits-per-sample") or 8, data, name)
 
 
 @contextmanager
@@ -58,72 +105,82 @@ def _opened(file: Path | bytes, name: str) -> Iterator[BinaryIO]:
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}") from error
     except libvips().Error as error:
-        raise _damaged(name, error) from error
+        raise pillow.damaged(name, error) from error
 
 
-def _damaged(name: str, error: Exception) -> InputError:
-    return InputError(f"{name} is truncated, damaged or of an unusual kind ({first_line(error)})")
-
-
-def _is_exr(stream: BinaryIO, name: str) -> bool:
-    start = stream.read(len(exr.MAGIC))
-    if not start:
-        raise InputError(f"{name} is empty")
+def _whole(stream: BinaryIO) -> bytes:
     stream.seek(0)
-    return start == exr.MAGIC
+    return stream.read()
 
 
-def _header(file: Path | bytes, stream: BinaryIO, name: str) -> Any:
+def _header(kind: str, file: Path | bytes, stream: BinaryIO, name: str) -> Any:
     vips = libvips()
+    stream.seek(0)
     if isinstance(file, bytes):
         source = vips.Source.new_from_memory(file)
     else:
         source = vips.Source.new_from_descriptor(stream.fileno())
-    found = vips.vips_lib.vips_foreign_find_load_source(source.pointer)
-    vips.vips_lib.vips_error_clear()  # the loaders that declined would be quoted in the next error
-    loader = vips.ffi.string(found).decode() if found else ""
-    kind = loader.lower().removeprefix("vipsforeignload")
-    if not kind.startswith(_LOADERS):
-        raise InputError(f"{name} is damaged, or is not {_READABLE}")
     # libvips's own limits refuse ordinary files: a phone's many tiles, a TIFF in one strip, long metadata.
-    limits = {"unlimited": True} if kind.startswith(("heif", "tiff", "png")) else {}
-    return vips.Operation.call(loader, source, access="sequential", fail_on="error", **limits)
+    limits = {"unlimited": True} if kind in ("heif", "tiff", "png") else {}
+    image = vips.Operation.call(f"{kind}load_source", source, access="sequential", fail_on="error", **limits)
+    check_size(image.height, image.width, name)
+    return image
 
 
 def _field(image: Any, field: str) -> Any:
     return image.get(field) if image.get_typeof(field) else None
 
 
-def _resolution(image: Any) -> tuple[float, float] | None:
-    across, down = image.xres * MILLIMETRES_PER_INCH, image.yres * MILLIMETRES_PER_INCH
+def _profile(image: Any) -> bytes | None:
+    """A camera that is set to Adobe RGB embeds no profile, and says so only in EXIF."""
+    adobe = (_field(image, "exif-ifd4-InteroperabilityIndex") or "").startswith("R03")
+    adobe = adobe and image.interpretation == "srgb"
+    return _field(image, "icc-profile-data") or (
+        icc.build_profile(icc.ADOBE_RGB, 563 / 256) if adobe else None
+    )
+
+
+def _metadata(image: Any) -> Metadata:
+    texts = {
+        field.split("-", 3)[3]: image.get(field) for field in image.get_fields() if "png-comment-" in field
+    }
+    blocks = (_field(image, f"{record}-data") or b"" for record in ("exif", "xmp", "iptc"))
+    return Metadata(next(blocks), next(blocks), next(blocks), *png.credits(texts))
+
+
+def _resolution(image: Any) -> tuple[float, float]:
     if image.xres == image.yres == 1:  # libvips's value for none, which it also gives a WebP that has one
         unit = 2.54 if _field(image, "resolution-unit") == "cm" else 1
         texts = (_field(image, f"exif-ifd0-{axis}Resolution") or "" for axis in "XY")
         ratios = (re.match(r"(\d+)/([1-9]\d*)", text) for text in texts)
         across, down = (unit * int(ratio[1]) / int(ratio[2]) if ratio else 0 for ratio in ratios)
-    return (across, down) if min(across, down) > 1 else None
+        return across, down
+    return image.xres * MILLIMETRES_PER_INCH, image.yres * MILLIMETRES_PER_INCH
 
 
-def _decode_with_vips(image: Any) -> Samples:
-    profile, orientation = _field(image, "icc-profile-data"), _field(image, "orientation") or 1
-    resolution = _resolution(image)
-    if image.interpretation == "cmyk":
-        image, profile = ink_to_light(image), None
-    elif image.interpretation in ("lab", "labs", "labq", "xyz"):
-        image, profile = image.colourspace("rgb16"), None
-    if orientation > 1:
-        image = image.copy_memory().autorot()  # turning reads the rows out of order
-        resolution = resolution[::-1] if resolution and orientation > 4 else resolution
+def _samples(image: Any, alpha: int | None = 0) -> Samples:
+    """`alpha` says which of the channels after the colours is transparency, if there are any."""
+    if image.interpretation == "xyz":
+        image = image.colourspace("rgb16")
+    space, profile, orientation = image.interpretation, _profile(image), _field(image, "orientation") or 1
     pixels = image.numpy().reshape(image.height, image.width, image.bands)
-    return Samples(pixels[..., :4], profile, resolution)
+    count = 4 if space == "cmyk" else 1 if space in ("b-w", "grey16") or image.bands < 3 else 3
+    colours, opacity = (
+        pixels[..., :count],
+        pixels[..., :0] if alpha is None else pixels[..., count + alpha :][..., :1],
+    )
+    if space == "cmyk":
+        pixels, profile = _joined(cmyk_to_srgb(colours, profile), opacity), None
+    elif space == "labs":
+        lab = colours * np.float32([100 / 32767, 1 / 256, 1 / 256])
+        pixels, profile = _joined(lab_to_srgb(lab, 16), opacity.view(np.uint16)), None
+    elif space == "lab":
+        pixels, profile = _joined(lab_to_srgb(colours, 16), opacity), None
+    elif count + opacity.shape[2] < image.bands:
+        pixels = np.dstack([colours, opacity])
+    resolution = stated_resolution(*_resolution(image), orientation)
+    return Samples(upright(pixels, orientation), profile, resolution, False, orientation, _metadata(image))
 
 
-def _decode_heic(stream: BinaryIO, name: str) -> Samples:
-    import pi_heif
-
-    stream.seek(0)
-    try:
-        picture = pi_heif.open_heif(stream.read(), convert_hdr_to_8bit=False)  # libheif turns it upright
-        return Samples(np.atleast_3d(np.array(picture)), picture.info.get("icc_profile"))
-    except (ValueError, EOFError, SyntaxError, RuntimeError) as error:
-        raise _damaged(name, error) from error
+def _joined(colours: NDArray[Any], opacity: NDArray[Any]) -> NDArray[Any]:
+    return np.dstack([colours, to_depth(opacity, 8 * colours.itemsize)]) if opacity.size else colours

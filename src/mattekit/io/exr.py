@@ -3,21 +3,29 @@
 import atexit
 import functools
 import os
+import re
 from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
-from typing import Any, Final, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from mattekit.errors import InputError, needs_extra
+from mattekit.io import icc
+from mattekit.io.metadata import Metadata
 from mattekit.io.samples import Samples, check_size
 from mattekit.runtime.processes import Worker, WorkerDiedError
 from mattekit.types import Floats
 
 Result = TypeVar("Result")
 
-MAGIC: Final = b"v/1\x01"
+_LAYOUTS = (("R", "G", "B"), ("Y", "RY", "BY"), ("Y",))
+_TITLES = (
+    r"Composite\.Combined",
+    r"(?i)|rgba?|beauty|(.*\.)?(combined|image)",
+)  # of a finished picture, best first
+_DEPTH = r"(?i)(.*\.)?(z|depth)(\.\w)?"
 
 
 def library() -> Any:
@@ -57,19 +65,17 @@ def _reader(owner: int) -> Worker:
     return worker
 
 
-def _first_part(file: Path | bytes, *, header_only: bool) -> Any:
+def _parts(file: Path | bytes, *, header_only: bool) -> Any:
     with BytesIO(file) if isinstance(file, bytes) else file.open("rb") as stream:
-        # A part that cannot be read is left out of the list.
-        return library().File(stream, separate_channels=True, header_only=header_only).parts[0]
+        return library().File(stream, separate_channels=True, header_only=header_only).parts
 
 
 def _measure(file: Path | bytes, name: str) -> tuple[int, int]:
-    return _placing(file, name)[0]
+    return _placing(_parts(file, header_only=True)[0].header, name)[0]
 
 
-def _placing(file: Path | bytes, name: str) -> tuple[tuple[int, int], np.ndarray]:
+def _placing(header: dict[str, Any], name: str) -> tuple[tuple[int, int], np.ndarray]:
     """The frame's height and width, and the row and column in it at which the stored pixels start."""
-    header = _first_part(file, header_only=True).header
     stored, frame = (
         np.array(header[window], np.int64)[:, ::-1] for window in ("dataWindow", "displayWindow")
     )
@@ -77,6 +83,42 @@ def _placing(file: Path | bytes, name: str) -> tuple[tuple[int, int], np.ndarray
         height, width = (last - first + 1).tolist()
         check_size(height, width, name)
     return (height, width), stored[0] - frame[0]
+
+
+def _picture_among(headers: list[dict[str, Any]], name: str) -> tuple[int, list[str]]:
+    """The part that holds the finished picture, and its channels. Renderers store other passes beside it."""
+    flat = [index for index, header in enumerate(headers) if "deep" not in str(header.get("type"))]
+    if not flat:
+        raise InputError(f"{name} is a deep EXR, with many samples in each pixel: flatten it first")
+    found, everything = [], []
+    for index in flat:
+        channels = [channel.name for channel in headers[index]["channels"]]
+        everything += channels
+        for layer in dict.fromkeys(channel[: channel.rfind(".") + 1] for channel in channels):
+            title = layer.rstrip(".") or headers[index].get("name", "")
+            for rank, layout in enumerate(_LAYOUTS):
+                wanted = [layer + channel for channel in layout]
+                # In a layer, Y is a vector's component unless it stands alone.
+                if set(wanted) <= set(channels) and not (layout == ("Y",) and layer + "X" in channels):
+                    alpha = [channel for channel in (layer + "A", "A") if channel in channels][:1]
+                    standing = next((n for n, form in enumerate(_TITLES) if re.fullmatch(form, title)), None)
+                    if standing is None:
+                        standing = len(_TITLES) + bool(layer)
+                    found.append(((rank == 2, standing), title, index, wanted + alpha))
+                    break
+    found = [entry for entry in found if not re.fullmatch(_DEPTH, entry[1])]
+    if not found and len(everything) == 1 and not re.fullmatch(_DEPTH, everything[0]):
+        return flat[0], everything
+    if not found:
+        raise InputError(f"{name} has the channels {', '.join(everything)}: it needs R, G and B, or Y")
+    best = min(entry[0] for entry in found)
+    equals = [entry for entry in found if entry[0] == best]
+    if len(equals) > 1 and best[1] > len(_TITLES):
+        titles = ", ".join(entry[1] for entry in equals)
+        raise InputError(
+            f"{name} has the layers {titles}, and none is the main one: save the one to cut out alone"
+        )
+    return equals[0][2:]
 
 
 def _framed(pixels: Floats, size: tuple[int, int], start: np.ndarray) -> Floats:
@@ -92,26 +134,63 @@ def _framed(pixels: Floats, size: tuple[int, int], start: np.ndarray) -> Floats:
 
 
 def _decode(file: Path | bytes, name: str) -> Samples:
-    size, start = _placing(file, name)
-    channels = _first_part(file, header_only=False).channels
-    layouts = [*map(list, ("RGBA", "RGB", "YA", "Y")), *([list(channels)] if len(channels) == 1 else [])]
-    layout = next((layout for layout in layouts if channels.keys() >= set(layout)), None)
-    if layout is None:
-        raise InputError(f"{name} has the channels {', '.join(channels)}: it needs R, G and B, or Y")
-    pixels = np.stack([channels[channel].pixels for channel in layout], axis=2, dtype=np.float32)
+    headers = [dict(part.header) for part in _parts(file, header_only=True)]
+    index, layout = _picture_among(headers, name)
+    size, start = [_placing(header, name) for header in headers][index]
+    parts = _parts(file, header_only=False)
+    if len(parts) < len(headers):  # one that cannot be read is left out of the list
+        raise IndexError(index)
+    header, planes = headers[index], [parts[index].channels[channel].pixels for channel in layout]
+    primaries = _primaries(header, name)
+    if layout[1:] and layout[1].endswith("RY"):
+        planes[:3] = _from_chroma(*planes[:3], primaries)
+    pixels = np.stack(planes, axis=2, dtype=np.float32)
     if len(layout) in (2, 4):
         colours, alpha = pixels[..., :-1], pixels[..., -1:]
         np.divide(colours, alpha, out=colours, where=alpha > 0)
-    return Samples(_framed(pixels, size, start), linear=True)
+    profile = None if icc.is_srgb(primaries) else icc.stated_profile(primaries, 1, name)
+    metadata = Metadata(rights=str(header.get("owner", "")))
+    return Samples(_framed(pixels, size, start), profile, linear=True, metadata=metadata)
 
 
-def encode(pixels: Floats, *, half: bool) -> bytes:
+def _primaries(header: dict[str, Any], name: str) -> icc.Primaries:
+    space = header.get("colorInteropID", "unknown")
+    stated = library().colorInteropIDToChromaticities(space) or header.get("chromaticities")
+    if stated is None and space not in ("unknown", "data", ""):
+        raise InputError(f"{name} is in the colour space {space}: save it as linear Rec. 709 or ACES")
+    return icc.SRGB if stated is None else np.ravel(stated).tolist()
+
+
+def _from_chroma(luminance: Floats, red: Floats, blue: Floats, primaries: icc.Primaries) -> list[Floats]:
+    """The file holds Y, (R − Y) / Y and (B − Y) / Y, the last two often for every second row and column."""
+    luminance = luminance.astype(np.float32)
+    red, blue = ((_filled_in(chroma, luminance.shape) + 1) * luminance for chroma in (red, blue))
+    weights = icc.to_xyz(primaries)[1].astype(np.float32)
+    return [red, (luminance - weights[0] * red - weights[2] * blue) / weights[1], blue]
+
+
+def _filled_in(plane: Floats, shape: tuple[int, ...]) -> Floats:
+    plane = plane.astype(np.float32)
+    for axis, (have, want) in enumerate(zip(plane.shape, shape, strict=True)):
+        if have < want:
+            left, share = np.divmod(np.arange(want, dtype=np.float32) / (want // have), 1)
+            low, high = (plane.take(left.astype(int) + step, axis, mode="clip") for step in (0, 1))
+            plane = low + np.expand_dims(share, 1 - axis) * (high - low)
+    return plane
+
+
+def encode(pixels: Floats, profile: bytes | None, metadata: Metadata, *, half: bool) -> bytes:
+    """Linear light under `profile`. Of the metadata, EXR has a place only for the owner."""
     exr, number = library(), np.float16 if half else np.float32
     planes = dict(zip({1: "Y", 3: "RGB", 4: "RGBA"}[pixels.shape[2]], np.moveaxis(pixels, 2, 0), strict=True))
     channels = {}
     for channel, plane in planes.items():
         values = plane * planes["A"] if "A" in planes and channel != "A" else plane
         channels[channel] = np.minimum(values, np.finfo(number).max).astype(number, order="C", copy=False)
-    stream = BytesIO()
-    exr.File({"compression": exr.ZIP_COMPRESSION, "type": exr.scanlineimage}, channels).write(stream)
+    header, stream = {"compression": exr.ZIP_COMPRESSION, "type": exr.scanlineimage}, BytesIO()
+    if not icc.is_srgb(primaries := icc.primaries_of(profile)):
+        header["chromaticities"] = tuple(primaries)
+    if owner := metadata.rights or metadata.creator:
+        header["owner"] = owner
+    exr.File(header, channels).write(stream)
     return stream.getvalue()

@@ -8,7 +8,21 @@ from mattekit.errors import InputError
 
 _EXTENSIONS = {
     *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".webp", ".gif"),
-    *(".heic", ".heif", ".hif", ".avif", ".exr"),
+    *(
+        ".heic",
+        ".heif",
+        ".hif",
+        ".avif",
+        ".exr",
+        ".psd",
+        ".psb",
+        ".bmp",
+        ".tga",
+        ".ppm",
+        ".pgm",
+        ".pbm",
+        ".pnm",
+    ),
 }
 _SYSTEM_NAMES = {
     *("thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r"),

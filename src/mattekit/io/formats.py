@@ -18,6 +18,7 @@ class Format:
     options: dict[str, Any]
     has_alpha: bool = True
     longest_side: int = 10_000_000
+    layered: bool = False
 
     def check(self, depth: int | None, *, alpha: bool) -> None:
         """Refuse a request that the format cannot meet."""
@@ -49,6 +50,7 @@ FORMATS: Final = {
         "webp", (8,), {"lossless": True, "exact": True, "effort": 1, "Q": 25}, longest_side=16_383
     ),
     "exr": Format("exr", (16, 32), {}),
+    "psd": Format("psd", (8, 16, 32), {}, longest_side=30_000, layered=True),
     "jpg": _JPEG,
     "jpeg": _JPEG,
 }

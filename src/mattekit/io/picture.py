@@ -2,21 +2,26 @@
 
 import os
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from io import TextIOBase
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from mattekit.errors import InputError
-from mattekit.io.arrays import from_array, from_pil
+from mattekit.imaging.layers import with_alpha
+from mattekit.io import icc
+from mattekit.io.arrays import from_array
 from mattekit.io.colour import linear_to_srgb
 from mattekit.io.decoding import decode
+from mattekit.io.metadata import Metadata
+from mattekit.io.pillow import from_pil
 from mattekit.io.samples import Samples, check_finite, to_floats
-from mattekit.types import Alpha, Colours
+from mattekit.types import Alpha, Colours, Floats
 
 Source: TypeAlias = Any
-"""A path, a file's bytes, a PIL image, an array or a `Picture`."""
+"""A path, a file's bytes, a binary file object, a PIL image, an array or a `Picture`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +36,8 @@ class Picture:
         resolution: pixels per inch, across and down.
         linear: whether the colours are known to be linear light, as in EXR.
         name: what messages call it.
+        orientation: the EXIF orientation by which the stored pixels were turned.
+        metadata: its creator, copyright and the rest.
     """
 
     colours: Colours
@@ -40,15 +47,28 @@ class Picture:
     resolution: tuple[float, float] | None = None
     linear: bool = False
     name: str = "the picture"
+    orientation: int = 1
+    metadata: Metadata = field(default_factory=Metadata)
+
+    def pixels(self) -> Floats:
+        """The colours, with alpha as a fourth channel if there is any."""
+        return self.colours if self.alpha is None else with_alpha(self.colours, self.alpha)
 
     def shown(self) -> Colours:
         """The colours as a display is sent them. Guides and methods are tuned to those, not to linear light."""
         return linear_to_srgb(self.colours) if self.linear else self.colours
 
+    def shown_profile(self) -> bytes | None:
+        """The profile of `shown()`."""
+        return icc.with_srgb_curve(self.profile) if self.linear else self.profile
+
 
 def name_of(source: Source, otherwise: str) -> str:
     """What messages call a source: its path, if it has one."""
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else otherwise
+    if isinstance(source, str | os.PathLike):
+        return os.fspath(source)
+    path = getattr(source, "name", None) if hasattr(source, "read") else None
+    return path if isinstance(path, str) else otherwise
 
 
 def read_samples(source: Source, name: str = "the picture") -> Samples:
@@ -58,12 +78,27 @@ def read_samples(source: Source, name: str = "the picture") -> Samples:
         samples = decode(_seekable(Path(source), name), name)
     elif isinstance(source, bytes | bytearray | memoryview):
         samples = decode(bytes(source), name)
+    elif hasattr(source, "read"):
+        samples = decode(_contents(source, name), name)
     elif pil and isinstance(source, pil.Image):
         samples = from_pil(source, name)
     else:
         samples = from_array(source, name)
     check_finite(samples.pixels, name)
     return samples
+
+
+def _contents(file: Any, name: str) -> bytes:
+    """All of a file object, from its start if it can go back there, as Pillow reads one."""
+    try:
+        if hasattr(file, "seekable") and file.seekable():
+            file.seek(0)
+        data = "" if isinstance(file, TextIOBase) else file.read()
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {name}: {getattr(error, 'strerror', None) or error}") from error
+    if not isinstance(data, bytes | bytearray):
+        raise InputError(f"{name} does not give bytes when it is read: open it in binary mode")
+    return bytes(data)
 
 
 def _seekable(path: Path, name: str) -> Path | bytes:
@@ -86,6 +121,8 @@ def read_picture(source: Source, name: str = "the picture") -> Picture:
         resolution=samples.resolution,
         linear=samples.linear,
         name=name_of(source, name),
+        orientation=samples.orientation,
+        metadata=samples.metadata,
     )
 
 

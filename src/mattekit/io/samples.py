@@ -1,12 +1,14 @@
 """Pixels as a file stores them, and their conversion to and from floats."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mattekit.errors import InputError
+from mattekit.io.metadata import Metadata
+from mattekit.io.vips import MILLIMETRES_PER_INCH
 from mattekit.runtime.threads import parallel_ranges, rows_per_piece
 from mattekit.types import Floats
 
@@ -23,17 +25,45 @@ class Samples:
         profile: the ICC profile.
         resolution: pixels per inch, across and down.
         linear: whether the values are known to be linear light, as in EXR.
+        orientation: the EXIF orientation by which the stored pixels were turned.
+        metadata: what the file says of the picture.
     """
 
     pixels: NDArray[Any]
     profile: bytes | None = None
     resolution: tuple[float, float] | None = None
     linear: bool = False
+    orientation: int = 1
+    metadata: Metadata = field(default_factory=Metadata)
 
     @property
     def depth(self) -> int:
         """The depth of file that holds these values: 8, 16, or 32 for floats."""
         return 32 if self.pixels.dtype.kind == "f" else 8 if self.pixels.itemsize == 1 else 16
+
+
+def upright(stored: NDArray[Any], orientation: int) -> NDArray[Any]:
+    """Pixels turned and mirrored as an EXIF orientation says."""
+    if orientation == 1:
+        return stored
+    turned = stored.swapaxes(0, 1) if orientation > 4 else stored
+    down, across = (-1 if orientation in mirrored else 1 for mirrored in ((3, 4, 7, 8), (2, 3, 6, 7)))
+    turned = turned[::down, ::across]
+    out = np.empty(turned.shape, turned.dtype)
+
+    def copy(start: int, stop: int) -> None:
+        for channel in np.ndindex(turned.shape[2:]):  # numpy is slow over a short last axis
+            out[start:stop, :, *channel] = turned[start:stop, :, *channel]
+
+    parallel_ranges(copy, len(out), rows_per_piece(out.shape[1]))
+    return out
+
+
+def stated_resolution(across: float, down: float, orientation: int = 1) -> tuple[float, float] | None:
+    """Pixels per inch of the upright picture. One to the inch or the millimetre is how programs write none."""
+    if not (across > 1 and down > 1) or abs(across - MILLIMETRES_PER_INCH) < 0.001:
+        return None
+    return (float(down), float(across)) if orientation > 4 else (float(across), float(down))
 
 
 def check_size(height: int, width: int, name: str) -> None:
