@@ -29,10 +29,11 @@ def saved(kind, **options):
     return file.getvalue()
 
 
-def camera_exif(orientation=6):
+def camera_exif(turned=True):
     exif = Image.Exif()
     exif.update(
-        {ARTIST: CREATOR.encode(), COPYRIGHT: RIGHTS.encode(), MAKE: "Maker", ORIENTATION: orientation}
+        {ARTIST: CREATOR.encode(), COPYRIGHT: RIGHTS.encode(), MAKE: "Maker"}
+        | ({ORIENTATION: 6} if turned else {})
     )
     exif.update(
         {CAMERA: {36867: "2026:01:02 03:04:05", 37500: b"old-picture"}, PLACE: {1: "N", 2: (59.0, 54.0, 0.0)}}
@@ -66,7 +67,7 @@ FULL = saved("JPEG", exif=with_thumbnail(camera_exif()), xmp=XMP)
 SOURCES = {
     "everything": FULL,
     **{f"EXIF in {kind}": saved(kind, exif=camera_exif().tobytes()) for kind in ("JPEG", "PNG", "WEBP")},
-    "EXIF in AVIF": saved("AVIF", exif=camera_exif(orientation=1).tobytes()),
+    "EXIF in AVIF": saved("AVIF", exif=camera_exif(turned=False).tobytes()),
     "TIFF": saved("TIFF", tiffinfo={ARTIST: CREATOR.encode(), COPYRIGHT: RIGHTS.encode(), MAKE: "Maker"}),
     "XMP": saved("WEBP", xmp=XMP),
     "IPTC": with_iptc(),
