@@ -16,8 +16,9 @@ from mattekit.errors import InputError, OptionError
 from mattekit.guides import GuideOptions, Guides, PictureCache, Selection
 from mattekit.imaging.layers import blend, with_alpha
 from mattekit.io import Picture, Source, encode_picture, exr, read_picture
-from mattekit.io.background import background_file, read_background
+from mattekit.io.background import background_file, is_transparent, read_background
 from mattekit.io.formats import format_named
+from mattekit.io.layers import Layer, subject_layers
 from mattekit.messages import Keyword
 from mattekit.methods import resolve
 from mattekit.methods.base import Method
@@ -40,6 +41,7 @@ class JobOptions(GuideOptions, total=False):
     background: Source | Sequence[float] | None
     format: str
     depth: int | None
+    keep_metadata: bool
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -50,7 +52,7 @@ class Job(Part):
         product: what `pixels` and `render` give.
         plate: the same view without the subject.
         background: a colour or a picture to put the cut-out on.
-        format, depth: of the file that `render` gives.
+        format, depth, keep_metadata: of the file that `render` gives.
     """
 
     paired_options: ClassVar = ("plate",)
@@ -63,6 +65,7 @@ class Job(Part):
     background: Source | Sequence[float] | None = None
     format: str = "png"
     depth: int | None = None
+    keep_metadata: bool = False
 
     @classmethod
     def of(
@@ -77,6 +80,8 @@ class Job(Part):
         return cls(guides=Guides.of(trimap, **options), method=resolve(method), **own)
 
     def __post_init__(self) -> None:
+        if is_transparent(self.background):
+            object.__setattr__(self, "background", None)
         if self.product not in get_args(Product):
             raise OptionError(f"the product is cutout, alpha or trimap, not {self.product!r}")
         if self.background is not None and self.product != "cutout":
@@ -128,7 +133,16 @@ class Job(Part):
         cache, format = PictureCache.of(image), format_named(self.format)
         format.check_size(*cache.picture.colours.shape[:2])
         depth = self.depth or (format.depths[0] if self.product == "trimap" else None)
-        return encode_picture(self.pixels(cache), self.format, like=cache.picture, depth=depth)
+        layered = format.layered and self.product == "cutout"
+        pixels, layers = self._layers(cache) if layered else (self.pixels(cache), None)
+        return encode_picture(
+            pixels,
+            self.format,
+            like=cache.picture,
+            depth=depth,
+            keep_metadata=self.keep_metadata,
+            layers=layers,
+        )
 
     def parts(self) -> list[Part]:
         return [self, *self.guides.parts()] if self.product == "trimap" else super().parts()
@@ -141,6 +155,15 @@ class Job(Part):
         if not background_file(self.background):  # a colour's name is text too
             files.pop("background", None)
         return files
+
+    def _layers(self, cache: PictureCache) -> tuple[Floats, list[Layer]]:
+        """The finished pixels, and the layers that add up to them."""
+        behind = None if self.background is None else read_background(self.background, cache.picture)
+        rgba = self.cutout(cache)
+        layers = subject_layers(cache.picture.pixels(), rgba)
+        if behind is None:
+            return rgba, layers
+        return blend(rgba[..., :3], rgba[..., 3], behind), [Layer("Background", behind), *layers]
 
     def _matte(self, cache: PictureCache) -> Alpha:
         plate = self._plate(cache.picture)

@@ -1,18 +1,19 @@
 """The public functions: one picture from its guide to its trimap, matte and cut-out.
 
-Every picture, guide and matte may be a path, a file's bytes, a PIL image or an array. An array's scale
+Every picture, guide and matte may be a path, a file's bytes, a binary file, a PIL image or an array. An array's scale
 follows its type: uint8 0..255, uint16 0..65535, float 0..1. Nothing given is changed.
 """
 
+from collections.abc import Sequence
 from typing import Unpack
 
 import numpy as np
 
 from mattekit.errors import InputError
 from mattekit.guides import GuideOptions
-from mattekit.imaging.layers import blend
+from mattekit.imaging.layers import blend, with_alpha
 from mattekit.io import Picture, Source, read_matte, read_picture
-from mattekit.io.background import read_background
+from mattekit.io.background import is_transparent, read_background
 from mattekit.io.picture import name_of
 from mattekit.job import Job
 from mattekit.methods.base import Method
@@ -113,13 +114,15 @@ def estimate_background(image: Source, alpha: Source) -> Colours:
     return foreground.estimate_colours(*_colours_and_matte(image, alpha))[1]
 
 
-def composite(cutout: Source, background: Source, *, like: Picture | None = None) -> Colours:
+def composite(
+    cutout: Source, background: Source | Sequence[float], *, like: Picture | None = None
+) -> Colours:
     """A cut-out over a new background: H×W×3 float32.
 
     Args:
         cutout: a picture with straight alpha.
         background: a colour ("white", "#ff8800", "255,136,0", or three numbers) or a picture, which is
-            scaled to cover the cut-out and cropped about its centre.
+            scaled to cover the cut-out and cropped about its centre. "transparent" leaves it as it is, H×W×4.
         like: the picture that the cut-out came from, into whose colour space the background is converted.
 
     Example:
@@ -127,10 +130,10 @@ def composite(cutout: Source, background: Source, *, like: Picture | None = None
         >>> mattekit.write_picture("on-white.jpg", mattekit.composite(rgba, "white"))
     """
     layer = read_picture(cutout, "the cut-out")
-    behind = read_background(background, like or layer)
-    return blend(
-        layer.colours, np.ones(behind.shape[:2], np.float32) if layer.alpha is None else layer.alpha, behind
-    )
+    alpha = np.ones(layer.colours.shape[:2], np.float32) if layer.alpha is None else layer.alpha
+    if is_transparent(background):
+        return with_alpha(layer.colours, alpha)
+    return blend(layer.colours, alpha, read_background(background, like or layer))
 
 
 def _colours_and_matte(image: Source, alpha: Source) -> tuple[Colours, Alpha]:

@@ -160,7 +160,7 @@ def _anchored(job: Job) -> Job:
     """The same with absolute paths, for workers that start in other folders."""
     for name in job.paired_inputs().keys() - job.paired_files().keys():
         raise OptionError(Keyword(name), " takes the path of a folder or a file")
-    if not isinstance(job.background, str | os.PathLike | None) and np.shape(job.background) != (3,):
+    if not isinstance(job.background, str | os.PathLike | None) and np.asarray(job.background).shape != (3,):
         raise OptionError("the background must be a colour or the path of a picture")
     files = job.paired_files() | job.shared_files()
     return job.with_options(**{name: path.absolute() for name, path in files.items()})

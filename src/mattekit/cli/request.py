@@ -38,9 +38,12 @@ class Request:
         str | None, _output("COLOUR|IMAGE", "Put the cut-out on white, '#ff8800', 255,136,0 or a picture.")
     ] = None
     format: Annotated[
-        str | None, _output("EXT", "For a folder or -: png (the default), tif, webp, exr or jpg.")
+        str | None, _output("EXT", "For a folder or -: png (the default), tif, webp, psd, exr or jpg.")
     ] = None
     depth: Annotated[int | None, _output("8|16|32", "Bits per channel. By default, the picture's.")] = None
+    keep_metadata: Annotated[bool, _output("", "Keep the camera, time and place too.", "--keep-metadata")] = (
+        False
+    )
 
     point: Annotated[list[str] | None, _subject("X,Y", "A click on the subject. May be repeated.")] = None
     not_point: Annotated[list[str] | None, _subject("X,Y", "A click off it. May be repeated.")] = None

@@ -3,7 +3,9 @@
 import math
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -27,10 +29,10 @@ def parse_colour(text: str) -> tuple[int, ...] | None:
 
 def is_transparent(background: object) -> bool:
     """Whether this asks for no background at all."""
-    return background is None or (isinstance(background, str) and background.strip().lower() == "transparent")
+    return isinstance(background, str) and background.strip().lower() == "transparent"
 
 
-def background_file(background: Source) -> Path | None:
+def background_file(background: object) -> Path | None:
     """The file that a background names, if any. Text that is neither a colour nor a file is refused."""
     if isinstance(background, str) and parse_colour(background) is None:
         if not os.path.lexists(background):
@@ -42,13 +44,14 @@ def background_file(background: Source) -> Path | None:
     return Path(background) if isinstance(background, os.PathLike) else None
 
 
-def read_background(background: Source, like: Picture) -> Colours:
+def read_background(background: Source | Sequence[float], like: Picture) -> Colours:
     """The background at the size and in the colour space of `like`. A colour is a read-only view."""
-    if isinstance(background, str):
-        background = background_file(background) or parse_colour(background)
-    if isinstance(background, tuple | list | np.ndarray) and np.shape(background) == (3,):
-        background = np.reshape(background, (1, 1, 3))
-    picture = read_picture(background, "the background")
+    source: Any = background
+    if isinstance(source, str):
+        source = background_file(source) or parse_colour(source)
+    if isinstance(source, tuple | list | np.ndarray) and np.shape(source) == (3,):
+        source = np.reshape(source, (1, 1, 3))
+    picture = read_picture(source, "the background")
     colours = picture.colours
     if picture.alpha is not None:  # as viewers show it: on white
         colours = 1 + picture.alpha[..., None] * (colours - 1)

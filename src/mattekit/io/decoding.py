@@ -172,13 +172,13 @@ def _samples(image: Any, alpha: int | None = 0) -> Samples:
     if space == "cmyk":
         pixels, profile = _joined(cmyk_to_srgb(colours, profile), opacity), None
     elif space == "labs":
-        lab = colours * np.float32([100 / 32767, 1 / 256, 1 / 256])
+        lab = colours * np.array([100 / 32767, 1 / 256, 1 / 256], np.float32)
         pixels, profile = _joined(lab_to_srgb(lab, 16), opacity.view(np.uint16)), None
     elif space == "lab":
         pixels, profile = _joined(lab_to_srgb(colours, 16), opacity), None
     elif count + opacity.shape[2] < image.bands:
         pixels = np.dstack([colours, opacity])
-    resolution = stated_resolution(*_resolution(image), orientation)
+    resolution = stated_resolution(_resolution(image), orientation)
     return Samples(upright(pixels, orientation), profile, resolution, False, orientation, _metadata(image))
 
 

@@ -92,7 +92,7 @@ def add_to_tiff(tiff: bytes, block: bytes) -> bytes:
     tiff += bytes(len(tiff) % 2)
     added = _directory(read(block), order, len(tiff))
     added += bytes(len(added) % 2)
-    entries = {}
+    entries: dict[int, bytes] = {}
     for data, start in ((added, 0), (tiff, struct.unpack_from(order + "I", tiff, 4)[0])):
         (count,) = struct.unpack_from(order + "H", data, start)
         entries |= dict(struct.iter_unpack(order + "H10s", data[start + 2 : start + 2 + 12 * count]))

@@ -143,7 +143,7 @@ def _decode(file: Path | bytes, name: str) -> Samples:
     header, planes = headers[index], [parts[index].channels[channel].pixels for channel in layout]
     primaries = _primaries(header, name)
     if layout[1:] and layout[1].endswith("RY"):
-        planes[:3] = _from_chroma(*planes[:3], primaries)
+        planes[:3] = _from_chroma(planes[0], planes[1], planes[2], primaries)
     pixels = np.stack(planes, axis=2, dtype=np.float32)
     if len(layout) in (2, 4):
         colours, alpha = pixels[..., :-1], pixels[..., -1:]

@@ -46,7 +46,7 @@ def coded_profile(data: bytes, name: str) -> bytes | None:
         codes = [struct.unpack_from(">HH", body, 4) for kind, body in owned if kind + body[:4] == b"colrnclx"]
     except (IndexError, struct.error) as error:
         raise InputError(f"{name} has a damaged header") from error
-    return icc.coded_profile(*codes[0], name) if codes else None
+    return icc.coded_profile(codes[0][0], codes[0][1], name) if codes else None
 
 
 def _related(data: bytes, relation: bytes) -> list[int]:

@@ -5,9 +5,10 @@ import sys
 from dataclasses import dataclass, field
 from io import TextIOBase
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import IO, TYPE_CHECKING, Any, TypeAlias, Union
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mattekit.errors import InputError
 from mattekit.imaging.layers import with_alpha
@@ -20,7 +21,12 @@ from mattekit.io.pillow import from_pil
 from mattekit.io.samples import Samples, check_finite, to_floats
 from mattekit.types import Alpha, Colours, Floats
 
-Source: TypeAlias = Any
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Source: TypeAlias = Union[
+    str, os.PathLike[str], bytes, bytearray, memoryview, IO[bytes], "Image", NDArray[Any], "Picture"
+]
 """A path, a file's bytes, a binary file object, a PIL image, an array or a `Picture`."""
 
 
@@ -63,7 +69,7 @@ class Picture:
         return icc.with_srgb_curve(self.profile) if self.linear else self.profile
 
 
-def name_of(source: Source, otherwise: str) -> str:
+def name_of(source: object, otherwise: str) -> str:
     """What messages call a source: its path, if it has one."""
     if isinstance(source, str | os.PathLike):
         return os.fspath(source)
@@ -78,6 +84,10 @@ def read_samples(source: Source, name: str = "the picture") -> Samples:
         samples = decode(_seekable(Path(source), name), name)
     elif isinstance(source, bytes | bytearray | memoryview):
         samples = decode(bytes(source), name)
+    elif isinstance(source, Picture):
+        samples = Samples(
+            source.pixels(), source.profile, source.resolution, source.linear, source.orientation
+        )
     elif hasattr(source, "read"):
         samples = decode(_contents(source, name), name)
     elif pil and isinstance(source, pil.Image):

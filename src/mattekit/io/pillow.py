@@ -85,7 +85,7 @@ def from_pil(image: Any, name: str) -> Samples:
             image.convert("RGBA" if image.has_transparency_data or image.mode == "RGBa" else "RGB")
         )
     orientation = orientation if orientation in range(1, 9) else 1
-    resolution = stated_resolution(*image.info.get("dpi", (0, 0)), orientation)
+    resolution = stated_resolution(image.info.get("dpi", (0, 0)), orientation)
     return Samples(
         from_array(pixels, name).pixels, profile, resolution, icc.is_linear(profile), orientation, metadata
     )

@@ -54,7 +54,10 @@ def decode(data: bytes, name: str) -> Samples:
     if mode == "CMYK":
         colours, profile = cmyk_to_srgb(to_depth(1 - colours, depth), profile), None
     elif mode == "LAB":
-        colours, profile = lab_to_srgb(colours * np.float32([100, 255, 255]) - [0, 128, 128], depth), None
+        colours, profile = (
+            lab_to_srgb(colours * np.array([100, 255, 255], np.float32) - [0, 128, 128], depth),
+            None,
+        )
     if depth == 32 and not icc.is_linear(profile):  # such a document is linear whatever its profile's curve
         profile = icc.build_profile(icc.primaries_of(profile), 1) if profile else None
     # Transparency comes first. Other channels are saved selections.
@@ -63,7 +66,7 @@ def decode(data: bytes, name: str) -> Samples:
     return Samples(
         np.dstack([to_depth(colours, depth), *alpha]),
         profile,
-        stated_resolution(dots.horizontal / 65536, dots.vertical / 65536) if dots else None,
+        stated_resolution((dots.horizontal / 65536, dots.vertical / 65536)) if dots else None,
         linear=depth == 32,
         metadata=Metadata(resource(_EXIF, b""), resource(_XMP, b""), resource(_IPTC, b"")),
     )
@@ -136,5 +139,5 @@ def _finish_as_photoshop_does(stored: Any) -> None:
         if clear:
             section.tagged_blocks.set_data(Tag(b"Mt%d" % header.depth))
         key = Tag(b"Lr%d" % header.depth)
-        block = LayerInfoBlock(layers.layer_count, layers.layer_records, layers.channel_image_data)
+        block: Any = LayerInfoBlock(layers.layer_count, layers.layer_records, layers.channel_image_data)
         section.tagged_blocks[key], section.layer_info = TaggedBlock(key=key, data=block), LayerInfo()

@@ -59,8 +59,9 @@ def upright(stored: NDArray[Any], orientation: int) -> NDArray[Any]:
     return out
 
 
-def stated_resolution(across: float, down: float, orientation: int = 1) -> tuple[float, float] | None:
+def stated_resolution(stored: tuple[float, float], orientation: int = 1) -> tuple[float, float] | None:
     """Pixels per inch of the upright picture. One to the inch or the millimetre is how programs write none."""
+    across, down = stored
     if not (across > 1 and down > 1) or abs(across - MILLIMETRES_PER_INCH) < 0.001:
         return None
     return (float(down), float(across)) if orientation > 4 else (float(across), float(down))

@@ -48,7 +48,7 @@ class Packet:
             parsed = minidom.parseString(data.strip(b"\0 \r\n"))
             if parsed.getElementsByTagNameNS(_RDF, "RDF"):
                 self._document = parsed
-        self._root = self._document.getElementsByTagNameNS(_RDF, "RDF")[0]
+        self._root: Any = self._document.getElementsByTagNameNS(_RDF, "RDF")[0]
 
     def values(self, field: str) -> list[str]:
         """The texts of a field such as "dc:creator"."""

@@ -25,27 +25,27 @@ class Scores(NamedTuple):
     connectivity: float
 
 
-def sad(alpha: Source, truth: Source, trimap: Source = None) -> float:
+def sad(alpha: Source, truth: Source, trimap: Source | None = None) -> float:
     """The sum of absolute differences, divided by 1000."""
     return _sad(compare(alpha, truth, trimap))
 
 
-def mse(alpha: Source, truth: Source, trimap: Source = None) -> float:
+def mse(alpha: Source, truth: Source, trimap: Source | None = None) -> float:
     """The mean squared difference, unscaled. Published tables show it multiplied by 1000."""
     return _mse(compare(alpha, truth, trimap))
 
 
-def gradient(alpha: Source, truth: Source, trimap: Source = None) -> float:
+def gradient(alpha: Source, truth: Source, trimap: Source | None = None) -> float:
     """The sum of squared differences between gradient magnitudes, divided by 1000."""
     return gradient_error(compare(alpha, truth, trimap)) / _THOUSAND
 
 
-def connectivity(alpha: Source, truth: Source, trimap: Source = None) -> float:
+def connectivity(alpha: Source, truth: Source, trimap: Source | None = None) -> float:
     """The sum of differences in how firmly pixels join the main body, divided by 1000."""
     return connectivity_error(compare(alpha, truth, trimap)) / _THOUSAND
 
 
-def score(alpha: Source, truth: Source, trimap: Source = None) -> Scores:
+def score(alpha: Source, truth: Source, trimap: Source | None = None) -> Scores:
     """All four errors, reading the inputs once."""
     pair = compare(alpha, truth, trimap)
     return Scores(

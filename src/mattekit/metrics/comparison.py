@@ -27,7 +27,7 @@ class Comparison(NamedTuple):
         return np.maximum(alpha, truth) - np.minimum(alpha, truth)
 
 
-def compare(alpha: io.Source, truth: io.Source, trimap: io.Source) -> Comparison:
+def compare(alpha: io.Source, truth: io.Source, trimap: io.Source | None) -> Comparison:
     found = to_depth(io.read_matte(alpha), 8)
     expected = to_depth(io.read_matte(truth, "the true matte"), 8)
     check_size(found, name_of(alpha, "the matte"), expected)
