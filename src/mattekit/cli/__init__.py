@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import mattekit
-from mattekit.cli import evaluate, export, matting, models, studio, synthesize, train
+from mattekit.cli import evaluate, export, matting, models, selection, studio, synthesize, train
 from mattekit.cli.help import GroupedHelp
 from mattekit.cli.messages import say, tell
 from mattekit.errors import MattingError, OptionError
@@ -31,6 +31,8 @@ app.command()(evaluate.evaluate)
 app.command()(synthesize.synthesize)
 app.command()(train.train)
 app.command()(export.export)
+app.command()(selection.label)
+app.command()(selection.train_guide)
 
 
 def _show_version(wanted: bool) -> None:

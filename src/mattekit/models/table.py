@@ -38,6 +38,15 @@ MATTING: Final = Shipped(
     licence="MIT",
     path=_PACKAGE / "methods" / "transmatting" / "compact.onnx",
 )
+FINDER: Final = Shipped(
+    name="finder", purpose="finds the subject", licence="MIT", path=_PACKAGE / "guides" / "finder.onnx"
+)
+EDGES: Final = Shipped(
+    name="edges",
+    purpose="draws the trimap around a mask",
+    licence="MIT",
+    path=_PACKAGE / "guides" / "edges.onnx",
+)
 DINOV2: Final = Hosted(
     name="dinov2-small",
     purpose="tells things apart, to find the subject",

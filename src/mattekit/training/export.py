@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Final
+from typing import Any, Final
 
 import numpy as np
 import onnx
@@ -47,7 +47,6 @@ def export_network(network: Network, path: Path) -> float:
     """Write the network, and return how far its alpha is from torch's at sizes that it was not traced at."""
     config, graph = network.config, _Graph(network).eval()
     model = _traced(graph)
-    _simplify(model)
     model.metadata_props[METADATA_KEY] = Metadata(
         hints_version=HINTS_VERSION if config.hints else None,
         pools_globally=config.pool_over == "everything",
@@ -92,17 +91,25 @@ def _traced(graph: _Graph) -> ir.Model:
     example = _example(graph.network, 2, 2 * side + 5, 3 * side + 7)
     axes = {0: "count", 2: "height", 3: "width"}
     shapes = {name: {k: v for k, v in axes.items() if k < value.ndim} for name, value in example.items()}
+    return traced(graph, example, shapes, ["alpha", "own_context"])
+
+
+def traced(
+    graph: nn.Module, example: dict[str, Tensor], shapes: dict[str, Any] | None, outputs: list[str]
+) -> ir.Model:
+    """A module as ONNX. The weights under its attribute `network` can be read back by `exported_weights`."""
     with _quiet_exporter(), torch.no_grad():
         program = torch.onnx.export(
             graph,
             kwargs=example,
             dynamic_shapes=shapes,
-            output_names=["alpha", "own_context"],
+            output_names=outputs,
             opset_version=20,
             optimize=False,
             verbose=False,
         )
     assert program is not None
+    _simplify(program.model)
     return program.model
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from torch import Tensor
+from torch import Tensor, nn
 
 from mattekit.errors import InputError
 from mattekit.methods.transmatting.model_file import open_model
@@ -35,6 +35,12 @@ def load_network(source: Path) -> Network:
 
 def _built(config: NetworkConfig, weights: dict[str, Tensor], path: Path) -> Network:
     network = Network(config)
+    load_weights(network, weights, path)
+    return network.eval()
+
+
+def load_weights(network: nn.Module, weights: dict[str, Tensor], path: Path) -> None:
+    """`path` is what messages call the weights."""
     state = network.state_dict()
     for name, tensor in state.items():
         if not tensor.is_floating_point():  # BatchNorm's count of batches, which no graph uses
@@ -43,4 +49,3 @@ def _built(config: NetworkConfig, weights: dict[str, Tensor], path: Path) -> Net
             raise InputError(f"{path} is damaged: its weights {name} are missing or of the wrong size")
         state[name] = weights[name]
     network.load_state_dict(state)
-    return network.eval()

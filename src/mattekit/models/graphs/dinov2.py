@@ -34,7 +34,7 @@ def encoder(
         x = _block(graph, x, f"encoder.layer.{index}", config["num_attention_heads"], epsilon)
         if index + 1 in LAYERS:
             kept.append(graph.norm(x, "layernorm", epsilon))
-    return graph.finished(tokens=graph.op("Concat", *kept, axis=2))
+    return graph.finished(tokens=graph.op("Squeeze", graph.op("Concat", *kept, axis=2), [0]))
 
 
 def _block(graph: Graph, x: Value, name: str, heads: int, epsilon: float) -> Value:

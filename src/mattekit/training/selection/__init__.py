@@ -1,0 +1,1 @@
+"""Labelling and training for the two networks that select: the subject finder and the edge network."""

@@ -1,0 +1,132 @@
+"""Whole pictures for the finder: the photographs reframed, and their subjects staged as shops do."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from mattekit.training.generator.photos import Photos
+from mattekit.training.generator.stage import Field, Stage, blur
+from mattekit.training.selection.labelled import Bytes, Labelled
+from mattekit.training.selection.staging import develop, floats, over, scenery, sweep, wires
+
+SIDE = 512
+_ROUND = 5  # views, of which three are photographs and two are staged
+
+
+class Views:
+    """An endless set. Each is a pure function of its index, and every photograph comes once before any twice."""
+
+    def __init__(self, labelled: Sequence[Labelled], photos: Photos, seed: int) -> None:
+        self._labelled = [labelled[index] for index in np.random.default_rng(seed).permutation(len(labelled))]
+        self._good = [item for item in labelled if not item.rough and len(item.outline)]
+        self._whole = [item for item in self._good if item.is_whole] or self._good
+        self._photos, self._seed = photos, seed
+
+    def view(self, index: int) -> tuple[Bytes, Field, bool]:
+        """A square picture, its matte, and whether that is rough."""
+        stage = Stage(np.random.default_rng([self._seed, index]), self._photos, SIDE)
+        rounds, place = divmod(index, _ROUND)
+        if place < 3:
+            repeats, which = divmod(3 * rounds + place, len(self._labelled))
+            item = self._labelled[which]
+            pixels = _reframed(
+                stage, item.photo, item, mirror=bool((repeats + which) % 2), boldly=repeats > 0
+            )
+            return develop(stage, pixels[..., :3]), pixels[..., 3], item.rough
+        behind = sweep(stage) if stage.chance(0.65) else scenery(stage)
+        match stage.choose({"products": 66, "moved": 31, "empty": 3}):
+            case "products":
+                layer = self._products(stage)
+                behind = _grounded(stage, layer, behind)
+            case "moved":
+                item = self._good[stage.count(0, len(self._good) - 1)]
+                layer = _reframed(stage, item.cut_out(), item, mirror=stage.chance(0.5), boldly=True)
+            case _:
+                layer, behind = stage.layer, sweep(stage)
+        return develop(stage, over(layer, behind)), layer[..., 3], False
+
+    def _products(self, stage: Stage) -> Field:
+        """One thing, or a few in a row, which are often alike."""
+        count, layer, cut_out = stage.choose({1: 65, 2: 25, 3: 10}), stage.layer, None
+        alike, stretch = stage.chance(0.6), stage.spread(0.75, 1.33)
+        for place in stage.rng.permutation(count):
+            if cut_out is None or not alike:
+                item = self._whole[stage.count(0, len(self._whole) - 1)]
+                x, y, width, height = cv2.boundingRect(item.alpha)
+                cut_out = _restyled(stage, floats(item.cut_out()[y : y + height, x : x + width]))
+            fill = stage.uniform(0.45, 0.95) if count == 1 else stage.uniform(0.8, 1.15)
+            scale = fill * SIDE / max(width * stretch * count, height * (1 if count == 1 else 1.4))
+            size = max(round(width * scale * stretch), 2), max(round(height * scale), 2)
+            small = cv2.resize(cut_out, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
+            centre = (
+                SIDE * complex((place + 0.7) / (count + 0.4), 0.5)
+                + 0.12 * (SIDE - max(size)) * stage.scatter(1)[0]
+            )
+            tilt = stage.uniform(-40, 40) * stage.chance(0.25)
+            matrix = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), tilt, 1)
+            matrix[:, 2] += centre.real - size[0] / 2, centre.imag - size[1] / 2
+            layer = over(
+                cv2.warpAffine(small[:, :: stage.choose({1: 1, -1: 1})], matrix, (SIDE, SIDE)), layer
+            )
+        if stage.chance(0.22) and (inside := np.argwhere(layer[..., 3] > 0.5)).size:
+            for y, x in inside[stage.rng.integers(len(inside), size=stage.count(1, 2))]:
+                layer = over(layer, wires(stage, complex(x, y), stage.uniform(70, 170)))
+        return layer
+
+
+def _reframed(stage: Stage, pixels: Bytes, item: Labelled, *, mirror: bool, boldly: bool) -> Field:
+    """Each side of the frame moves part of the way to the subject, and now and then into it."""
+    height, width = item.alpha.shape
+    x, y, across, down = cv2.boundingRect(item.alpha) if len(item.outline) else (0, 0, width, height)
+    gaps = np.array([x, y, width - x - across, height - y - down])
+    moves = gaps * stage.uniforms(0, 0.95, 4) * stage.chance(0.85 if boldly else 0.35)
+    if boldly and stage.chance(0.3):
+        side = stage.choose({0: 1, 1: 1, 2: 1, 3: 4})
+        moves[side] = gaps[side] + stage.uniform(0.05, 0.35) * (across, down)[side % 2]
+    left, top, right, bottom = moves.astype(int)
+    part = pixels[top : height - bottom, left : width - right][:, :: -1 if mirror else 1]
+    shrinks = min(part.shape[:2]) > SIDE
+    return floats(
+        cv2.resize(part, (SIDE, SIDE), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+    )
+
+
+def _restyled(stage: Stage, layer: Field) -> Field:
+    """Many products are white, or clear, before a white backdrop. Few of the photographs are."""
+    colours, alpha = layer[..., :3], layer[..., 3:]
+    if stage.chance(0.15):
+        grey = colours.mean(axis=2, keepdims=True)
+        mean = grey.sum() / alpha.sum()
+        colours = np.repeat(
+            stage.uniform(0.75, 0.95) * alpha + stage.uniform(0.15, 0.5) * (grey - mean * alpha), 3, 2
+        )
+    elif stage.chance(0.3):
+        colours = colours[..., stage.rng.permutation(3)]
+    return np.dstack([np.clip(colours, 0, alpha), alpha]).astype(np.float32)
+
+
+def _grounded(stage: Stage, layer: Field, behind: Field) -> Field:
+    """The backdrop with the layer's shadows, and perhaps its reflection."""
+    alpha = np.ascontiguousarray(layer[..., 3])
+    _, top, _, height = cv2.boundingRect((alpha > 0.5).view(np.uint8))
+    floor = top + height
+
+    def shadow(matrix: list[list[float]], softness: float, darkness: float) -> Field:
+        return 1 - darkness * blur(cv2.warpAffine(alpha, np.array(matrix), (SIDE, SIDE)), softness)[..., None]
+
+    if stage.chance(0.5):  # on a wall, or on a table seen from above
+        shift = stage.spread(3, 35) * np.exp(1j * stage.uniform(-0.3, 3.4))
+        behind = behind * shadow(
+            [[1, 0, shift.real], [0, 1, shift.imag]], stage.spread(1, 14), stage.uniform(0.15, 0.7)
+        )
+    if stage.chance(0.55):  # along the floor
+        lean, flat = stage.uniform(-1.2, 1.2), stage.uniform(-0.25, 0.4)
+        foot = floor - stage.uniform(0, 0.06) * height
+        matrix = [[1, lean, -lean * foot], [0, flat, foot * (1 - flat)]]
+        behind = behind * shadow(matrix, stage.spread(1, 12), stage.uniform(0.2, 0.75))
+    if stage.chance(0.15):
+        mirrored = cv2.warpAffine(layer, np.array([[1.0, 0, 0], [0, -1, 2 * floor - 3]]), (SIDE, SIDE))
+        fading = np.exp(np.minimum(floor - stage.grid().imag, 0) / stage.spread(25, 200))[..., None]
+        behind = over(blur(mirrored, stage.spread(0.6, 4)) * fading * stage.uniform(0.15, 0.6), behind)
+    return behind.astype(np.float32)
