@@ -1,7 +1,7 @@
 """What the library has to say about work that went on all the same."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -24,6 +24,10 @@ _listener: ContextVar[Listener] = ContextVar("listener", default=logging.getLogg
 def notify(*phrases: Phrase, kind: type[Notice] = Notice) -> None:
     """Tell whoever is `listening` in this thread, or else the logger `mattekit`."""
     _listener.get()(kind(*phrases))
+
+
+def doubt_among(notices: Iterable[Notice]) -> str | None:
+    return "; ".join(notice for notice in notices if isinstance(notice, Doubt)) or None
 
 
 @contextmanager

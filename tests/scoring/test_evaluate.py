@@ -1,5 +1,6 @@
 import base64
 import json
+import shutil
 import sys
 from dataclasses import dataclass
 from html.parser import HTMLParser
@@ -11,10 +12,14 @@ import pytest
 from scoring import miniatures, reference
 from scoring.miniatures import matte, save, trimap
 
+import mattekit
 from mattekit import cli, io
 from mattekit.datasets import open_dataset
 from mattekit.evaluation import evaluate, timing
+from mattekit.evaluation.guiding import GUIDES
 from mattekit.evaluation.panels import error_map
+from mattekit.guides import Selection
+from mattekit.job import Job
 from mattekit.methods import METHODS
 from mattekit.methods.base import Method
 
@@ -175,7 +180,49 @@ def test_a_run_that_compiles_is_not_the_one_that_is_timed():
     class Compiling(Method):
         def matte(self, colours, trimap):
             halve(1)
-            return next(calls)
+            next(calls)
+            return trimap / np.float32(255)
 
-    assert timing.timed_matte(Compiling(), None, None)[0] == 2
-    assert timing.timed_matte(Compiling(), None, None)[0] == 3
+    job, picture = Job.of(Selection(trimap()), Compiling()), io.read_picture(matte())
+    timing.timed_matte(job, picture)
+    assert next(calls) == 3
+    timing.timed_matte(job, picture)
+    assert next(calls) == 5
+
+
+def test_masks_are_scored_over_the_whole_picture_as_the_command_would_matte_them(run, tmp_path):
+    shutil.rmtree(tmp_path / "set/trimap")
+    for name in "ab":
+        save(tmp_path / f"set/mask/{name}_mask.png", np.where(matte() > 127, 255, 0).astype(np.uint8))
+    status, table, _ = run("set", "--guide", "mask", "--method", "closed-form", "--json", "out.json")
+    assert (status, table.splitlines()[0]) == (0, "plain folders, guided by mask, whole picture")
+    found = json.loads((tmp_path / "out.json").read_text())
+    assert (found["format"], found["guide"], found["region"]) == (2, "mask", "whole")
+    example = open_dataset("set", needs_trimaps=False)[1]
+    alpha = mattekit.estimate_alpha(example.image, mask="set/mask/b_mask.png", method="closed-form")
+    truth = io.read_matte(example.alpha)
+    assert found["methods"]["closed-form"]["whole"]["images"]["b"] == {
+        "mad": pytest.approx(np.abs(np.rint(alpha * 255) / 255 - truth).mean(), rel=1e-4),
+        "iou": pytest.approx(((alpha > 0.5) & (truth > 0.5)).sum() / ((alpha > 0.5) | (truth > 0.5)).sum()),
+        "doubt": None,
+    }
+    assert run("set", "--method", "closed-form")[0] == 1  # trimaps are never made up unasked
+
+
+def test_a_box_and_a_point_come_from_the_true_matte():
+    truth = np.zeros((20, 30), np.float32)
+    truth[:9, 10:19], truth[12, 25] = 0.4, 0.1
+    assert GUIDES["box"](truth, None, None) == {"box": (10, 0, 26, 13)}
+    assert GUIDES["point"](truth, None, None) == {"points": [(14, 4)]}
+
+
+def test_a_linear_picture_is_matted_as_the_command_mattes_it(tmp_path):
+    miniatures.photographs(tmp_path)
+    for path in list((tmp_path / "image").iterdir()):
+        picture = io.read_picture(path)
+        io.write_picture(path.with_suffix(".exr"), picture.colours, like=picture)
+        path.unlink()
+    dataset = open_dataset(tmp_path)
+    alpha = mattekit.estimate_alpha(dataset[0].image, dataset[0].trimap, "closed-form")
+    scores = evaluate(dataset, {"ours": "closed-form"}).pictures[0].results["ours"].scores
+    assert scores == mattekit.metrics.score(alpha, dataset[0].alpha, dataset[0].trimap)

@@ -1,4 +1,4 @@
-"""Runs, shrinking, and the previews against the full matte."""
+"""Runsing, and the previews against the full matte."""
 
 import numpy as np
 import pytest
@@ -14,7 +14,7 @@ from mattekit.io import read_picture
 from mattekit.methods import resolve
 from mattekit.studio import views
 from mattekit.studio.run_length import from_runs, to_runs
-from mattekit.studio.views import Region, Views, shrink
+from mattekit.studio.views import Region, Views
 
 METHOD = resolve("closed-form")
 trimaps = arrays(
@@ -33,25 +33,6 @@ def test_runs_round_trip(trimap):
 def test_runs_that_are_no_trimap_of_the_picture_are_refused(runs):
     with pytest.raises(InputError, match="the guide"):
         from_runs(runs, 2, 3)
-
-
-@seeded
-@given(trimaps, st.integers(1, 20), st.integers(1, 20))
-def test_a_shrunk_pixel_is_known_only_if_its_whole_block_agrees(trimap, rows, columns):
-    trimap = np.pad(np.pad(trimap, ((45, 0), (0, 0))), ((0, 45), (0, 0)), constant_values=255)
-    (height, width), rows, columns = trimap.shape, rows + 5, min(columns, trimap.shape[1])
-    small = shrink(trimap, (rows, columns))
-    for y, x in np.ndindex(rows, columns):
-        block = trimap[
-            y * height // rows : (y + 1) * height // rows, x * width // columns : (x + 1) * width // columns
-        ]
-        assert small[y, x] == (block.max() if block.min() == block.max() else 128)
-
-
-def test_hairline_strokes_survive_shrinking():
-    trimap = np.full((100, 100), 128, np.uint8)
-    trimap[13], trimap[77] = 255, 0
-    assert shrink(trimap, (10, 10))[:, 0].tolist() == [128, 255, 128, 128, 128, 128, 128, 0, 128, 128]
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from typing import Any
 from mattekit.batch.boxes import Boxes
 from mattekit.batch.listing import ByStem, check_readable, identity_of, pictures_in
 from mattekit.errors import InputError, OptionError
-from mattekit.io.stems import MASK_TAGS, StemIndex
+from mattekit.io.stems import StemIndex, tags_for
 from mattekit.job import Job
 from mattekit.messages import Keyword
 
@@ -45,9 +45,8 @@ class Pairing:
         self._beside: dict[str, StemIndex[Path]] = {}
         for name, folder in folders.items():
             files = _entries(pictures_in(folder, excluding=[*excluding, *folders.values()]))
-            tags = MASK_TAGS if name == "mask" else (name,)
-            self._indices[name] = StemIndex(files, tags, taken=pictures)
-            self._beside[name] = StemIndex(files, tags)
+            self._indices[name] = StemIndex(files, tags_for(name), taken=pictures)
+            self._beside[name] = StemIndex(files, tags_for(name))
         beside = [
             path
             for name in folders

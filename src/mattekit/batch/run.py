@@ -23,7 +23,7 @@ from mattekit.errors import InputError, MattingError, OptionError
 from mattekit.io import read_samples
 from mattekit.job import Job
 from mattekit.messages import Keyword, Message
-from mattekit.notices import Doubt, Notice
+from mattekit.notices import Notice, doubt_among
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,7 +141,7 @@ class Batch:
                 )  # again, since a long run leaves time to retouch
                 try:
                     if report.error is None and not protected:
-                        journal.publish(staged, item.output, key, _doubt(report))
+                        journal.publish(staged, item.output, key, doubt_among(report.notices))
                 except MattingError as error:
                     report = dataclasses.replace(report, error=error.message)
                 with suppress(OSError):
@@ -166,13 +166,11 @@ def _anchored(job: Job) -> Job:
     return job.with_options(**{name: path.absolute() for name, path in files.items()})
 
 
-def _doubt(report: Report) -> str | None:
-    return "; ".join(notice for notice in report.notices if isinstance(notice, Doubt)) or None
-
-
 def _outcome(item: Item, report: Report, journal: Journal) -> Outcome:
     if (error := report.error) is None:
-        return Outcome(item.image, item.output, "done", None, report.notices, report.seconds, _doubt(report))
+        return Outcome(
+            item.image, item.output, "done", None, report.notices, report.seconds, doubt_among(report.notices)
+        )
     if journal.latest(item.output) and os.path.lexists(item.output):
         error = Message(error, f"; {item.output} is from an earlier run and is out of date")
     return Outcome(item.image, item.output, "failed", error, report.notices, report.seconds)

@@ -27,6 +27,15 @@ def evaluate(
     predictions: Annotated[
         list[Path] | None, Option(metavar="DIR", help="Finished mattes, paired by stem. May be repeated.")
     ] = None,
+    guide: Annotated[
+        Literal["trimap", "mask", "scribbles", "box", "point", "none"],
+        Option(help="What the methods are given. A box or a point comes from the true matte."),
+    ] = "trimap",
+    guides: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="The masks or scribbles. By default, mask/ or scribbles/ in DATASET."),
+    ] = None,
+    edge: Annotated[Literal["auto", "hard", "soft"], Option(help="As for cutout.")] = "auto",
     trimap_set: Annotated[
         str | None, Option(metavar="NAME", help="For alphamatting.com. By default, the first.")
     ] = None,
@@ -38,7 +47,9 @@ def evaluate(
     ] = None,
     region: Annotated[
         Literal["unknown", "whole"] | None,
-        Option(help="The pixels to score. By default unknown, but whole for Distinctions-646."),
+        Option(
+            help="The pixels to score. By default unknown, but whole for Distinctions-646 and for other guides."
+        ),
     ] = None,
     json: Annotated[Path | None, Option(metavar="F", help="Write every figure as JSON.")] = None,
     report: Annotated[Path | None, Option(metavar="F.html", help="Write a page with the pictures.")] = None,
@@ -65,12 +76,17 @@ def evaluate(
     from mattekit import evaluation
     from mattekit.datasets import open_dataset
     from mattekit.datasets.folders import by_stem
+    from mattekit.evaluation.run import guide_files
     from mattekit.io.atomic import check_output, write_bytes
     from mattekit.runtime.threads import set_threads
 
     set_threads(threads)
-    examples = open_dataset(dataset, trimap_set, backgrounds=backgrounds, labels=labels)
+    unused = region != "unknown" and (guide != "trimap" or (region == "whole" and not methods))
+    examples = open_dataset(
+        dataset, trimap_set, backgrounds=backgrounds, labels=labels, needs_trimaps=not unused
+    )
     mattes = [path for folder in folders.values() for path in by_stem(folder).values()]
+    mattes += guide_files(examples, guide, guides) if methods else []
     for output in filter(None, (json, report)):
         check_output(output, [*examples.files, *mattes, *filter(None, [weights])])
 
@@ -82,6 +98,9 @@ def evaluate(
             examples,
             methods,
             folders,
+            guide=guide,
+            guides=guides,
+            edge=edge,
             region=region,
             illustrated=bool(report),
             progress=lambda: bar.advance(task),
@@ -119,9 +138,7 @@ def _print_table(found: Evaluation) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    from mattekit.evaluation.results import SUMMARY_HEADINGS
-
-    figures = (Column(heading, justify="right") for heading in SUMMARY_HEADINGS)
+    figures = (Column(heading, justify="right") for heading in found.headings)
     table = Table("Method", *figures, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for summary in found.summaries():
         table.add_row(

@@ -20,6 +20,7 @@ def open_dataset(
     *,
     backgrounds: str | os.PathLike[str] | None = None,
     labels: str | None = None,
+    needs_trimaps: bool = True,
 ) -> Dataset:
     """The pictures to score in a folder. Missing files are refused here; pixels are read by `load`.
 
@@ -29,10 +30,16 @@ def open_dataset(
         trimap_set: which of alphamatting.com's trimap sets; by default the first.
         backgrounds: the PASCAL VOC pictures, for the sets that are composited; by default sought in `path`.
         labels: the trimaps' background, unknown and foreground, as in "0,1,2", if not black, grey and white.
+        needs_trimaps: if not, plain folders may lack `trimap/`, and trimaps are then made from the true mattes.
     """
     root = existing_folder(path)
     scenery = None if backgrounds is None else existing_folder(backgrounds)
-    dataset = alphamatting(root, trimap_set) or composited(root, scenery) or plain(root) or aim_500(root)
+    dataset = (
+        alphamatting(root, trimap_set)
+        or composited(root, scenery)
+        or plain(root, needs_trimaps)
+        or aim_500(root)
+    )
     if dataset is None:
         raise InputError(
             f"{root} is not a data set that mattekit knows: give a folder with image/, alpha/ and trimap/, "
@@ -42,4 +49,4 @@ def open_dataset(
         raise OptionError(f"{root} has only one set of trimaps: leave out ", Keyword("trimap_set"))
     if scenery and dataset[0].image:
         raise OptionError(f"the pictures in {root} need no compositing: leave out ", Keyword("backgrounds"))
-    return replace(dataset, examples=[replace(example, labels=labels) for example in dataset])
+    return replace(dataset, root=root, examples=[replace(example, labels=labels) for example in dataset])

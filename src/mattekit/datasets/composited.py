@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mattekit.datasets.examples import MADE_TRIMAP_MARGIN, Dataset, Example, Region
+from mattekit.datasets.examples import MADE_TRIMAP_MARGIN, Dataset, Example, ScoredRegion
 from mattekit.datasets.folders import (
     by_stem,
     find_all,
@@ -34,7 +34,7 @@ class Layout:
     foreground_list: str
     background_list: str
     composite_name: Callable[[str, int, int], str] = lambda stem, place, index: f"{stem}_{place}"
-    region: Region = "unknown"
+    region: ScoredRegion = "unknown"
     ships_trimaps: bool = True
     numbered_in_order: bool = False
 

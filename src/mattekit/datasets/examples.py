@@ -15,7 +15,7 @@ from mattekit.messages import Keyword
 from mattekit.metrics.comparison import check_size, read_trimap_for
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Trimap
 
-Region: TypeAlias = Literal["unknown", "whole"]
+ScoredRegion: TypeAlias = Literal["unknown", "whole"]
 Transparency: TypeAlias = Literal["totally transparent", "partly transparent"]
 
 MADE_TRIMAP_MARGIN = 10
@@ -57,6 +57,14 @@ class Example:
             return alpha, _make_trimap(alpha)
         return alpha, read_trimap_for(self.trimap, alpha, self.alpha, self.labels)
 
+    def load_picture(self, alpha: Alpha) -> io.Picture:
+        """The picture as the command would read it, which must be the size of its true matte."""
+        if self.image is None:
+            return io.Picture(self.load().colours, name=self.name)
+        picture = io.read_picture(self.image)
+        check_size(picture.colours, self.image, alpha, self.alpha)
+        return picture
+
     def load(self) -> Scene:
         alpha, trimap = self.load_truth()
         foreground = read_colours(self.foreground, alpha, self.alpha) if self.foreground else None
@@ -79,9 +87,10 @@ class Dataset(Sequence[Example]):
 
     layout: str
     examples: list[Example]
-    region: Region = "unknown"
+    region: ScoredRegion = "unknown"
     trimap_set: str | None = None
     lists: tuple[Path, ...] = ()
+    root: Path = Path()
 
     @property
     def files(self) -> set[Path]:
@@ -96,8 +105,8 @@ class Dataset(Sequence[Example]):
 
 
 def read_colours(path: Path, alpha: Alpha, alpha_path: Path) -> Colours:
-    """A picture that must be the size of its matte."""
-    colours = io.read_picture(path).colours
+    """A picture that must be the size of its matte, as methods see it."""
+    colours = io.read_picture(path).shown()
     check_size(colours, path, alpha, alpha_path)
     return colours
 

@@ -40,10 +40,11 @@ def aim_500(root: Path) -> Dataset | None:
     return Dataset("AIM-500", typed, lists=(index,))
 
 
-def plain(root: Path) -> Dataset | None:
+def plain(root: Path, needs_trimaps: bool) -> Dataset | None:
     if not (root / "image").is_dir():
         return None
-    examples = _examples(root / "image", root / "alpha", root / "trimap")
+    trimaps = [root / "trimap"] if needs_trimaps or (root / "trimap").is_dir() else []
+    examples = _examples(root / "image", root / "alpha", *trimaps)
     names = [example.name for example in examples]
     foregrounds, backgrounds = (
         find_all(folder, names) if folder.is_dir() else [None] * len(names)
@@ -53,10 +54,10 @@ def plain(root: Path) -> Dataset | None:
     return Dataset("plain folders", [replace(e, foreground=f, background=b) for e, f, b in layers])
 
 
-def _examples(images: Path, alphas: Path, trimaps: Path) -> list[Example]:
+def _examples(images: Path, alphas: Path, *trimaps: Path) -> list[Example]:
     return [
-        Example(name=name, image=image, alpha=alpha, trimap=trimap)
-        for name, (image, alpha, trimap) in paired(images, alphas, trimaps).items()
+        Example(name=name, image=image, alpha=alpha, trimap=trimap[0] if trimap else None)
+        for name, (image, alpha, *trimap) in paired(images, alphas, *trimaps).items()
     ]
 
 

@@ -7,7 +7,6 @@ import jinja2
 
 from mattekit.evaluation.results import (
     SCORE_HEADINGS,
-    SUMMARY_HEADINGS,
     Evaluation,
     ScoredPicture,
     score_cells,
@@ -28,7 +27,7 @@ def render_report(evaluation: Evaluation) -> str:
         evaluation=evaluation,
         pictures=sorted(evaluation.pictures, key=_mean_sad, reverse=True),
         score_headings=SCORE_HEADINGS,
-        summary_headings=SUMMARY_HEADINGS,
+        summary_headings=evaluation.headings,
     )
 
 

@@ -5,8 +5,11 @@ import time
 import numpy as np
 from numba.core.event import install_recorder
 
+from mattekit.io import Picture
+from mattekit.job import Job
 from mattekit.methods.base import Method
-from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Trimap
+from mattekit.notices import Notice, listening
+from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha
 
 _WARM_UP_SIDE = 48
 
@@ -18,13 +21,15 @@ def warm_up(method: Method) -> None:
     method.matte(np.dstack([ramp, ramp.T, ramp * ramp.T]), trimap)
 
 
-def timed_matte(method: Method, colours: Colours, trimap: Trimap) -> tuple[Alpha, float]:
-    """A matte and its wall time in seconds. A run that compiled or loaded a kernel is repeated."""
+def timed_matte(job: Job, picture: Picture) -> tuple[Alpha, float, list[Notice]]:
+    """A matte, its wall time in seconds, and its notices. A run that compiled or loaded a kernel is repeated."""
+    job.load_models()
     for _ in range(2):
-        with install_recorder("numba:compiler_lock") as compiler:
+        notices: list[Notice] = []
+        with install_recorder("numba:compiler_lock") as compiler, listening(notices.append):
             start = time.perf_counter()
-            alpha = method.matte(colours, trimap)
+            alpha = job.matte(picture)
             seconds = time.perf_counter() - start
         if not compiler.buffer:
             break
-    return alpha, seconds
+    return alpha, seconds, notices

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mattekit.errors import InputError
-from mattekit.imaging.resampling import resize
+from mattekit.imaging.trimaps import scale_trimap, trimap_of  # noqa: F401
 from mattekit.io import Picture, Source, read_samples
 from mattekit.io.picture import name_of
 from mattekit.io.samples import to_depth
 from mattekit.notices import notify
-from mattekit.types import FOREGROUND, UNKNOWN, Mask, Trimap
+from mattekit.types import Trimap
 
 Bytes = NDArray[np.uint8]
 
@@ -75,22 +75,6 @@ def _check_proportions(rows: int, columns: int, name: str, picture: Picture) -> 
             "one of them is turned on its side" if fits(columns, rows) else "their proportions must match"
         )
         raise InputError(f"{name} is {columns}×{rows} but {picture.name} is {width}×{height}: {advice}")
-
-
-def trimap_of(foreground: Mask, background: Mask) -> Trimap:
-    """The trimap with these known regions, which must not overlap."""
-    trimap = (~background).view(np.uint8) * np.uint8(UNKNOWN)
-    trimap += foreground.view(np.uint8) * np.uint8(FOREGROUND - UNKNOWN)
-    return trimap
-
-
-def scale_trimap(trimap: Trimap, height: int, width: int) -> Trimap:
-    """Enlarging keeps each border in its place. Shrinking keeps a pixel known only if nearly all of it was."""
-    if trimap.shape == (height, width):
-        return trimap
-    levels = resize(trimap, height, width)
-    slack = 8 if height * width < trimap.size else 64
-    return trimap_of(levels > FOREGROUND - slack, levels < slack)
 
 
 def fit_trimap(trimap: Trimap, name: str, picture: Picture) -> Trimap:

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
+import numpy as np
+
 from mattekit.guides.base import Corrector, Guide, Manner, Selection
 from mattekit.guides.cache import PictureCache
 from mattekit.guides.prompt import Prompt
 from mattekit.io import Source
 from mattekit.io.picture import name_of
 from mattekit.needs import Footprint
-from mattekit.types import Alpha
+from mattekit.types import UNKNOWN, Alpha
 
 
 def _outlined(mask: Alpha, cache: PictureCache, manner: Manner) -> Selection:
@@ -95,15 +97,16 @@ class Clicks(Corrector):
 
     def select(self, cache: PictureCache, manner: Manner) -> Selection:
         self._check_inside(cache)
-        return _outlined(cache.segmenter().mask(self.points, self.not_points, self.box), cache, manner)
+        mask = cache.segmenter().mask(self.points, self.not_points, self.box)
+        return self._confined(_outlined(mask, cache, manner))
 
     def correct(self, selection: Selection, cache: PictureCache, manner: Manner) -> Selection:
         from mattekit.guides.correcting import outline_of, redrawn
 
         self._check_inside(cache)
-        before = outline_of(selection, cache)
-        after = cache.segmenter().corrected(before, self.points, self.not_points, self.box)
-        return redrawn(selection.trimap, before, _outlined(after, cache, manner))
+        before = Selection(selection.trimap, outline := outline_of(selection, cache.shown()))
+        after = cache.segmenter().corrected(outline, self.points, self.not_points, self.box)
+        return self._confined(redrawn(selection.trimap, outline, _outlined(after, cache, manner)), before)
 
     def own_footprint(self) -> Footprint:
         return Footprint(models=1500 << 20)
@@ -120,6 +123,16 @@ class Clicks(Corrector):
 
     def _prompt(self) -> Prompt:
         return Prompt.of(self.points, self.not_points, self.box)
+
+    def _confined(self, selection: Selection, before: Selection | None = None) -> Selection:
+        """A box adds nothing outside itself, unless a click there asks for it."""
+        from mattekit.guides.correcting import confined
+
+        if not (box := self.box) or not all(
+            box[0] <= x <= box[2] and box[1] <= y <= box[3] for x, y in self.points or ()
+        ):
+            return selection
+        return confined(selection, box, before)
 
     def _check_inside(self, cache: PictureCache) -> None:
         """Before the slow part."""
@@ -140,7 +153,10 @@ class Strokes(Corrector):
         return Selection(read_scribbles(self.scribbles, cache.picture, manner.transparent))
 
     def correct(self, selection: Selection, cache: PictureCache, manner: Manner) -> Selection:
-        from mattekit.guides.correcting import with_strokes
+        from mattekit.guides.correcting import outline_of, redrawn, spread_strokes
         from mattekit.guides.scribbles import read_strokes
 
-        return with_strokes(selection, read_strokes(self.scribbles, cache.picture), cache)
+        strokes, outline = read_strokes(self.scribbles, cache.picture), outline_of(selection, cache.shown())
+        if (spread := spread_strokes(selection.trimap, outline, strokes, cache.shown())) is not None:
+            selection = redrawn(selection.trimap, outline, _outlined(spread, cache, manner))
+        return Selection(np.where(strokes == UNKNOWN, selection.trimap, strokes), selection.mask)

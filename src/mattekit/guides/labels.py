@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from mattekit.errors import InputError, OptionError
-from mattekit.guides.canvas import Canvas, trimap_of
+from mattekit.guides.canvas import Canvas
+from mattekit.imaging.trimaps import trimap_of
 from mattekit.io.background import parse_colour
 from mattekit.io.samples import to_floats
 from mattekit.messages import Keyword

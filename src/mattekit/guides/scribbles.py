@@ -3,9 +3,10 @@
 import numpy as np
 
 from mattekit.errors import InputError
-from mattekit.guides.canvas import COLOURFUL, Bytes, Canvas, fit_trimap, trimap_of
+from mattekit.guides.canvas import COLOURFUL, Bytes, Canvas, fit_trimap
 from mattekit.imaging.filters import channel_range, count_around, dilate, erode
 from mattekit.imaging.resampling import resize
+from mattekit.imaging.trimaps import trimap_of
 from mattekit.io import Picture, Source
 from mattekit.io.samples import to_depth
 from mattekit.types import Floats, Mask, Trimap

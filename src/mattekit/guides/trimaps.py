@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from mattekit.errors import InputError
-from mattekit.guides.canvas import COLOURFUL, Bytes, Canvas, fit_trimap, trimap_of
+from mattekit.guides.canvas import COLOURFUL, Bytes, Canvas, fit_trimap
 from mattekit.guides.labels import labelled_trimap
 from mattekit.imaging.filters import channel_range, count_around, dilate, erode
+from mattekit.imaging.trimaps import trimap_of
 from mattekit.io import Picture, Source
 from mattekit.messages import Keyword
 from mattekit.notices import notify

@@ -28,7 +28,7 @@ def resize(array: NDArray, height: int, width: int) -> Floats:
     """
     if array.shape[:2] == (height, width):
         return np.array(array, np.float32, order="C")
-    return resample(array, _taps(array.shape[0], height), _taps(array.shape[1], width))
+    return resample(array, area_taps(array.shape[0], height), area_taps(array.shape[1], width))
 
 
 def resample(array: NDArray, rows: Taps, columns: Taps) -> Floats:
@@ -57,7 +57,7 @@ def cubic_taps(centres: Doubles, step: float, length: int) -> Taps:
     return first.astype(np.int32), (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
-def _taps(old: int, new: int) -> Taps:
+def area_taps(old: int, new: int) -> Taps:
     step, index = old / new, np.arange(new)[:, None]
     if new < old:
         count = min(old // new + (2 if old % new else 0), old)

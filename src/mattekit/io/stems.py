@@ -14,6 +14,10 @@ MASK_TAGS: Final = ("mask", "alpha", "matte", "cutout", "out", "removebg-preview
 """What other tools add to a picture's name to name its mask. Any word would pair shoe_2.png with shoe.jpg."""
 
 
+def tags_for(option: str) -> tuple[str, ...]:
+    return MASK_TAGS if option == "mask" else (option,)
+
+
 def folded(stem: str) -> str:
     """One spelling for all that differ only in case, or in whether accents are composed, as macOS's are not."""
     return unicodedata.normalize("NFD", unicodedata.normalize("NFD", stem).casefold())

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import itertools
 import math
 from collections.abc import Iterator
 from typing import Final, NamedTuple
@@ -12,6 +11,7 @@ import numpy as np
 from mattekit.guides import Selection
 from mattekit.imaging.filters import erode
 from mattekit.imaging.resampling import resize
+from mattekit.imaging.trimaps import scale_trimap
 from mattekit.io import Picture, encode_picture
 from mattekit.job import Job
 from mattekit.methods.base import Method
@@ -77,7 +77,7 @@ class Views:
     def preview(self, trimap: Trimap, method: Method) -> Layer:
         """The whole cut-out, small enough to follow each stroke."""
         for small in self._previews:
-            guide = shrink(trimap, small.colours.shape[:2])
+            guide = scale_trimap(trimap, *small.colours.shape[:2])
             if np.count_nonzero(guide == UNKNOWN) <= PREVIEW_PIXELS[-1]:
                 break
         return Layer(_cut_out(small, guide, method), self.whole)
@@ -88,7 +88,7 @@ class Views:
             return Layer(_cut_out(self.picture, trimap, method), self.whole)
         coarse = None
         for region in self._regions_around(view, math.ceil(_MARGIN / scale)):
-            guide = shrink(trimap[region.slices], region.shape_at(scale, MOST_PIXELS))
+            guide = scale_trimap(trimap[region.slices], *region.shape_at(scale, MOST_PIXELS))
             if region == self.whole or not (guide == UNKNOWN).any():
                 break
             if coarse is None:
@@ -128,26 +128,6 @@ class Views:
             colours=resize(colours[region.slices], *shape),
             alpha=None if alpha is None else resize(alpha[region.slices], *shape),
         )
-
-
-def shrink(trimap: Trimap, shape: tuple[int, int]) -> Trimap:
-    """A new trimap, each pixel of which is known only if all that it stands for agree."""
-    if shape == trimap.shape:
-        return trimap.copy()
-    low, high = (
-        _pool(_pool(trimap, shape[0], pick).T, shape[1], pick).T for pick in (np.minimum, np.maximum)
-    )
-    small = np.ascontiguousarray(np.where(low == high, low, np.uint8(UNKNOWN)))
-    for label, touched in ((BACKGROUND, low == BACKGROUND), (FOREGROUND, high == FOREGROUND)):
-        if not (small == label).any():  # its strokes are all thinner than a pixel here
-            small[touched] = label
-    return small
-
-
-def _pool(array: Trimap, rows: int, pick: np.ufunc) -> Trimap:
-    # Whole rows at a time are many times faster than `reduceat`.
-    array, edges = np.ascontiguousarray(array), np.arange(rows + 1) * len(array) // rows
-    return np.stack([pick.reduce(array[start:stop]) for start, stop in itertools.pairwise(edges)])
 
 
 def _known_labels(trimap: Trimap) -> set[int]:

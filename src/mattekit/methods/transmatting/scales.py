@@ -10,6 +10,7 @@ import math
 import numpy as np
 
 from mattekit.imaging.resampling import distance_to, resize
+from mattekit.imaging.trimaps import scale_trimap
 from mattekit.methods.transmatting.runner import Runner
 from mattekit.solvers.stencil import occupied_cells
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Trimap
@@ -68,12 +69,5 @@ def _edge_width(colours: Colours, rows: np.ndarray, columns: np.ndarray) -> floa
 
 
 def shrunk(colours: Colours, trimap: Trimap, factor: float) -> tuple[Colours, Trimap]:
-    """A smaller copy, in which each pixel takes the region that most of it was. Thin lines and dots survive."""
-    size = [max(round(length / factor), min(length, 2)) for length in trimap.shape]
-    shares = {label: resize(trimap == label, *size) for label in (UNKNOWN, BACKGROUND, FOREGROUND)}
-    small = np.full(size, UNKNOWN, np.uint8)
-    for label in (BACKGROUND, FOREGROUND):
-        small[shares[label] > 0.5] = label
-    for label, share in shares.items():
-        small[(share > 0) & (distance_to(share > 0.5) > 2)] = label
-    return resize(colours, *size), small
+    height, width = (max(round(length / factor), min(length, 2)) for length in trimap.shape)
+    return resize(colours, height, width), scale_trimap(trimap, height, width)
