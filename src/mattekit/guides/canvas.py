@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mattekit.errors import InputError
+from mattekit.guides.turning import fits_stored_pixels
 from mattekit.imaging.trimaps import scale_trimap, trimap_of  # noqa: F401
 from mattekit.io import Picture, Source, read_samples
 from mattekit.io.picture import name_of
-from mattekit.io.samples import to_depth
+from mattekit.io.samples import to_depth, upright
 from mattekit.notices import notify
 from mattekit.types import Trimap
 
@@ -35,9 +36,22 @@ class Canvas:
     name: str
 
     @classmethod
-    def read(cls, source: Source, name: str, picture: Picture) -> Self:
-        """Refuses a guide that does not have the picture's proportions."""
-        pixels, name = read_samples(source, name).pixels, name_of(source, name)
+    def read(cls, source: Source, name: str, picture: Picture, *, outlines: bool = True) -> Self:
+        """Refuses a guide that does not have the picture's proportions, and turns one made on its stored pixels.
+
+        A guide without `outlines`, such as a few strokes, shows which way up it is only by its proportions.
+        """
+        samples, name = read_samples(source, name), name_of(source, name)
+        pixels, (rows, columns) = samples.pixels, samples.pixels.shape[:2]
+        if samples.orientation == 1 != picture.orientation:
+            stored = (columns, rows) if picture.orientation > 4 else (rows, columns)
+            if _fits(*stored, picture) and (
+                not _fits(rows, columns, picture) or (outlines and fits_stored_pixels(pixels, name, picture))
+            ):
+                notify(
+                    f"{name} was made without the EXIF orientation of {picture.name}, so it was turned to fit"
+                )
+                pixels = upright(pixels, picture.orientation)
         _check_proportions(pixels.shape[0], pixels.shape[1], name, picture)
         if pixels.shape[2] in (1, 3):
             return cls(pixels, None, name)
@@ -63,17 +77,19 @@ class Canvas:
         return listed + (" and others" if len(values) > len(commonest) else "")
 
 
+def _fits(rows: int, columns: int, picture: Picture) -> bool:
+    """A scaled copy's sides are each rounded by up to a pixel."""
+    height, width = picture.colours.shape[:2]
+    return abs(rows * width - columns * height) <= min(
+        max(height + width, rows + columns), 0.1 * rows * width
+    )
+
+
 def _check_proportions(rows: int, columns: int, name: str, picture: Picture) -> None:
     height, width = picture.colours.shape[:2]
-
-    def fits(rows: int, columns: int) -> bool:  # a scaled copy's sides are each rounded by up to a pixel
-        slack = min(max(height + width, rows + columns), 0.1 * rows * width)
-        return abs(rows * width - columns * height) <= slack
-
-    if not fits(rows, columns):
-        advice = (
-            "one of them is turned on its side" if fits(columns, rows) else "their proportions must match"
-        )
+    if not _fits(rows, columns, picture):
+        turned = _fits(columns, rows, picture)
+        advice = "one of them is turned on its side" if turned else "their proportions must match"
         raise InputError(f"{name} is {columns}×{rows} but {picture.name} is {width}×{height}: {advice}")
 
 

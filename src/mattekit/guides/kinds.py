@@ -67,7 +67,11 @@ class RoughMask(Guide):
     mask: Source
 
     def select(self, cache: PictureCache, manner: Manner) -> Selection:
-        return _outlined(self._read(cache), cache, manner)
+        from mattekit.guides.masks import own_trimap
+
+        mask = self._read(cache)
+        own = own_trimap(mask, cache.picture)
+        return _outlined(mask, cache, manner) if own is None else Selection(own, mask)
 
     def select_rest(self, cache: PictureCache, manner: Manner) -> Selection:
         return _outlined(

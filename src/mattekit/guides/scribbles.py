@@ -25,7 +25,7 @@ def read_strokes(source: Source, picture: Picture) -> Trimap:
 
 
 def _read(source: Source, picture: Picture, needed: tuple[str, ...]) -> Trimap:
-    canvas = Canvas.read(source, "the scribbled picture", picture)
+    canvas = Canvas.read(source, "the scribbled picture", picture, outlines=False)
     tones = canvas.tones()
     if canvas.opacity is None or _is_the_pictures(canvas.opacity, picture):
         white, black = _strokes_over(picture, tones, canvas)

@@ -16,6 +16,7 @@ from mattekit.notices import notify
 from mattekit.types import UNKNOWN, Mask, Trimap
 
 _BLACK, _WHITE = 20, 235  # the lightest black and the darkest white; video's are 16 and 235
+_DARK = 64  # with nothing darker beside it, a grey under this may be a black that was raised
 _NOISE = 6  # how far compression moves the pixels of a flat region
 
 
@@ -24,19 +25,38 @@ def read_trimap(
 ) -> Trimap:
     """A new trimap of the picture's size."""
     canvas = Canvas.read(source, "the trimap", picture)
-    trimap = _classify(_greys(canvas), canvas) if labels is None else labelled_trimap(canvas, labels)
+    if labels is None:
+        trimap = _classify(greys := _greys(canvas), canvas)
+    else:
+        greys = trimap = labelled_trimap(canvas, labels)
     if not transparent and not (trimap == UNKNOWN).any():
         notify(
             f"{canvas.name} has no unknown region, so it is the matte as it stands: to refine a mask, use ",
             Keyword("mask"),
         )
+    elif not transparent and _looks_like_a_mask(greys):
+        notify(f"{canvas.name} has hardly any flat grey at its edge: if it is a mask, use ", Keyword("mask"))
     return fit_trimap(trimap, canvas.name, picture)
+
+
+def _looks_like_a_mask(greys: Bytes) -> bool:
+    """A trimap has one or two greys between its black and its white. A mask has none, or all of them."""
+    rows = greys[:: greys.size // 250_000 + 1]
+    counts = np.bincount(rows.ravel(), minlength=256)[2 * _BLACK : 255 - 2 * _BLACK]
+    peaks = np.convolve(counts, np.ones(2 * _NOISE + 1), "same")
+    sides = (rows > 255 - 2 * _BLACK).view(np.int8) - (rows < 2 * _BLACK).view(np.int8)
+    steps = np.bincount(np.abs(np.diff(sides)).ravel(), minlength=3)
+    return bool(
+        (peaks.max() < 0.4 * counts.sum() and np.count_nonzero(counts) > 32) or steps[2] > 2 * steps[1]
+    )
 
 
 def _ambiguous(canvas: Canvas) -> InputError:
     return InputError(
         f"{canvas.name} holds {canvas.main_values()}, not black, grey and white: say which is which with ",
         Keyword("labels", "BACKGROUND,UNKNOWN,FOREGROUND"),
+        ", or give a mask or a cut-out as ",
+        Keyword("mask"),
     )
 
 
@@ -75,10 +95,10 @@ def _marks_unknown(tones: Bytes, coloured: Mask, black: Mask, white: Mask) -> bo
 
 def _fill_clear(greys: Bytes, opacity: Bytes, name: str) -> Bytes:
     """The clear part of a layer is the region that was not painted."""
-    if _grey_levels(opacity) and np.ptp(greys[opacity > _NOISE]) <= _NOISE:
+    if _grey_levels(_flat_counts(opacity)) and np.ptp(greys[opacity > _NOISE]) <= _NOISE:
         return opacity  # the trimap is the alpha channel itself
     painted = opacity > 127
-    if (painted & (greys <= _BLACK)).any() or not _grey_levels(greys * painted):
+    if (painted & (greys <= _BLACK)).any() or not _grey_levels(_flat_counts(greys * painted)):
         return np.where(painted, greys, np.uint8(UNKNOWN))
     notify(f"{name} has grey but no black, so its clear part was taken as background")
     return greys * painted
@@ -99,16 +119,27 @@ def _classify(greys: Bytes, canvas: Canvas) -> Trimap:
     middle = len(values) - len(dark) - len(light)
     if middle == 0 and len(values) == 3 and dark and light and _NOISE < values[1] < 255 - _NOISE:
         dark, light = values[:1], values[2:]  # a very dark or very light grey
-    elif (middle == 0 and len(values) > bool(dark) + bool(light)) or (middle > 1 and not (dark and light)):
+    elif (
+        (not dark and values[0] < _DARK)
+        or (middle == 0 and len(values) > bool(dark) + bool(light))
+        or (middle > 1 and not (dark and light))
+    ):
         raise _ambiguous(canvas)
     return trimap_of(greys >= min(light, default=256), greys <= max(dark, default=-1))
 
 
-def _grey_levels(greys: Bytes) -> list[int]:
-    """The greys that fill regions, as opposed to those that only line edges."""
-    flat = dilate(greys, 1) - erode(greys, 1) <= 2 * _NOISE
-    flat &= (greys > _BLACK) & (greys < _WHITE)
-    counts = np.convolve(np.bincount(greys[flat], minlength=256), [1, 2, 3, 4, 3, 2, 1], "same")
+def _flat_counts(greys: Bytes) -> np.ndarray:
+    """How much of each value fills regions, as opposed to lining edges."""
+    return np.bincount(greys[dilate(greys, 1) - erode(greys, 1) <= 2 * _NOISE], minlength=256)
+
+
+def _grey_levels(flat_counts: np.ndarray) -> list[int]:
+    """The greys among them. The noise around a black or a white is not one."""
+    counts = flat_counts.copy()
+    for side in (counts, counts[::-1]):
+        peak = int(side[: _BLACK + _NOISE].argmax())
+        side[: max(_BLACK, peak + 2 * _NOISE if peak <= _BLACK else 0) + 1] = 0
+    counts = np.convolve(counts, [1, 2, 3, 4, 3, 2, 1], "same")
     levels, least = [], max(counts.max() / 20, 16)
     while counts.max() >= least:
         levels.append(int(counts.argmax()))
@@ -118,7 +149,8 @@ def _grey_levels(greys: Bytes) -> list[int]:
 
 def _classify_noisy(greys: Bytes, counts: np.ndarray, canvas: Canvas) -> Trimap:
     """Each pixel takes the nearest level. One that is close to none goes with its neighbours."""
-    found = _grey_levels(greys)
+    flat = _flat_counts(greys)
+    found = _grey_levels(flat)
     levels = found or [UNKNOWN]
     on_a_level = np.abs(np.arange(256)[:, None] - levels[:2]).min(axis=1) <= _NOISE
     on_a_level[: _BLACK + 1] = on_a_level[_WHITE:] = True
@@ -129,7 +161,12 @@ def _classify_noisy(greys: Bytes, counts: np.ndarray, canvas: Canvas) -> Trimap:
             Keyword("mask"),
         )
     dark, light = min(levels), max(levels)
-    if counts[dark // 2 :].sum() == 0 or (len(found) > 1 and counts[_WHITE:].sum() == 0):
+    # Ringing reaches black and white in any lossy file, so only flat regions show that they were painted.
+    has_black, has_white = (
+        part.sum() > 0.001 * flat.sum() for part in (flat[: min(_BLACK + 1, dark // 2)], flat[_WHITE:])
+    )
+    incomplete = (len(found) > 1 and not (has_black and has_white)) or (dark < _DARK and not has_black)
+    if incomplete or counts[dark // 2 :].sum() == 0:
         raise _ambiguous(canvas)
 
     foreground, background = greys > (light + 255) // 2, greys < (dark + 1) // 2
@@ -140,7 +177,4 @@ def _classify_noisy(greys: Bytes, counts: np.ndarray, canvas: Canvas) -> Trimap:
         np.copyto(known, around > 4, where=doubtful)
         known[around - known == 8] = True  # specks, which are ringing too
         known[around == 1] = False
-    trimap = trimap_of(foreground & ~background, background & ~foreground)
-    if not found and (trimap == UNKNOWN).any():
-        notify(f"{canvas.name} has hardly any flat grey: if it is a mask, use ", Keyword("mask"))
-    return trimap
+    return trimap_of(foreground & ~background, background & ~foreground)
