@@ -212,8 +212,10 @@ def test_the_size_limit_is_applied_from_the_header(tmp_path):
     Image.new("L", (1, 1)).save(tmp_path / "a.png")
     data = (tmp_path / "a.png").read_bytes()
     header = b"IHDR" + struct.pack(">II", 20_000, 10_001) + data[24:29]
+    data = data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
+    assert count_pixels(data) == 20_000 * 10_001
     with pytest.raises(InputError, match=r"20000×10001.*200 megapixels"):
-        read_picture(data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:])
+        read_picture(data)
 
 
 @pytest.mark.parametrize(

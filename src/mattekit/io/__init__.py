@@ -1,5 +1,6 @@
 """Pictures in and out: files, bytes, PIL images and arrays, all by the same rules."""
 
+from mattekit.io.decoding import count_pixels
 from mattekit.io.folders import list_pictures
 from mattekit.io.picture import Picture, Source, read_matte, read_picture, read_samples
 from mattekit.io.samples import Samples
@@ -9,6 +10,7 @@ __all__ = [
     "Picture",
     "Samples",
     "Source",
+    "count_pixels",
     "encode_picture",
     "list_pictures",
     "read_matte",

@@ -1,5 +1,6 @@
 """A file to samples. Formats are known by their content, never by their names."""
 
+import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,23 +33,22 @@ def decode(file: Path | bytes, name: str) -> Samples:
 
 
 @fork_safe
-def count_pixels(file: Path) -> int:
+def count_pixels(file: Path | bytes) -> int:
     """A file's size in pixels, from its header alone; 0 if it is no picture."""
-    name = str(file)
+    name = "the picture"
     try:
-        if not file.is_file():  # a pipe would wait for its writer
+        if isinstance(file, Path) and not file.is_file():  # a pipe would wait for its writer
             return 0
         with _opened(file, name) as stream:
             kind = kind_of(head := stream.read(HEAD), name)
             if kind in ("exr", "psd"):
-                height, width = exr.measure(file, name) if kind == "exr" else psd.measure(head)
-                return height * width
+                return exr.count_pixels(file, name) if kind == "exr" else math.prod(psd.measure(head))
             if kind == "tiff" and tiff.Layout.read(stream, name).needs_pillow:
                 image = pillow.open_as("Tiff", stream, name)
             elif kind in _PILLOW_PLUGINS:
                 image = pillow.open_as(_PILLOW_PLUGINS[kind], stream, name)
             else:
-                image = _header(kind, file, stream, name)
+                image = _header(kind, file, stream)
             return image.height * image.width
     except (MattingError, OSError):
         return 0
@@ -69,29 +69,31 @@ def _decode(kind: str, file: Path | bytes, stream: BinaryIO, name: str) -> Sampl
             layout = tiff.Layout.read(stream, name)
             if layout.needs_pillow:
                 return pillow.decode("Tiff", stream, name)
-            samples = _samples(_header(kind, file, stream, name), alpha=layout.alpha)
+            samples = _samples(_header(kind, file, stream), name, alpha=layout.alpha)
             return replace(samples, metadata=replace(samples.metadata, exif=layout.exif))
         case "heif":
             return _decode_heif(_whole(stream), stream, name)
         case "jpeg":
-            samples = _samples(_header(kind, data := _whole(stream), stream, name))
+            samples = _samples(_header(kind, data := _whole(stream), stream), name)
             jpeg.check_whole(data, name)
             return samples
         case "png":
-            samples = _samples(_header(kind, file, stream, name))
+            samples = _samples(_header(kind, file, stream), name)
             return replace(samples, profile=png.profile(stream, samples.profile, name))
-    return _samples(_header(kind, file, stream, name))
+    return _samples(_header(kind, file, stream), name)
 
 
 def _decode_heif(data: bytes, stream: BinaryIO, name: str) -> Samples:
-    image = _header("heif", data, stream, name)
+    image = _header("heif", data, stream)
     if _field(image, "heif-compression") == "hevc":
+        check_size(image.height, image.width, name)
+        resolution = stated_resolution(_resolution(image))
         try:
-            samples = Samples(heif.decode_hevc(data), _profile(image), metadata=_metadata(image))
+            samples = Samples(heif.decode_hevc(data), _profile(image), resolution, metadata=_metadata(image))
         except (ValueError, EOFError, SyntaxError, RuntimeError) as error:
             raise pillow.damaged(name, error) from error
     else:
-        samples = _samples(image)
+        samples = _samples(image, name)
     # libheif has turned it upright, so only the EXIF block still says how it was stored.
     samples = replace(samples, orientation=exif.orientation(samples.metadata.exif))
     return heif.interpreted(samples, _field(image, "bits-per-sample") or 8, data, name)
@@ -113,7 +115,7 @@ def _whole(stream: BinaryIO) -> bytes:
     return stream.read()
 
 
-def _header(kind: str, file: Path | bytes, stream: BinaryIO, name: str) -> Any:
+def _header(kind: str, file: Path | bytes, stream: BinaryIO) -> Any:
     vips = libvips()
     stream.seek(0)
     if isinstance(file, bytes):
@@ -122,9 +124,7 @@ def _header(kind: str, file: Path | bytes, stream: BinaryIO, name: str) -> Any:
         source = vips.Source.new_from_descriptor(stream.fileno())
     # libvips's own limits refuse ordinary files: a phone's many tiles, a TIFF in one strip, long metadata.
     limits = {"unlimited": True} if kind in ("heif", "tiff", "png") else {}
-    image = vips.Operation.call(f"{kind}load_source", source, access="sequential", fail_on="error", **limits)
-    check_size(image.height, image.width, name)
-    return image
+    return vips.Operation.call(f"{kind}load_source", source, access="sequential", fail_on="error", **limits)
 
 
 def _field(image: Any, field: str) -> Any:
@@ -158,8 +158,9 @@ def _resolution(image: Any) -> tuple[float, float]:
     return image.xres * MILLIMETRES_PER_INCH, image.yres * MILLIMETRES_PER_INCH
 
 
-def _samples(image: Any, alpha: int | None = 0) -> Samples:
+def _samples(image: Any, name: str, alpha: int | None = 0) -> Samples:
     """`alpha` says which of the channels after the colours is transparency, if there are any."""
+    check_size(image.height, image.width, name)
     if image.interpretation == "xyz":
         image = image.colourspace("rgb16")
     space, profile, orientation = image.interpretation, _profile(image), _field(image, "orientation") or 1

@@ -2,6 +2,7 @@
 
 import atexit
 import functools
+import math
 import os
 import re
 from collections.abc import Callable
@@ -20,6 +21,7 @@ from mattekit.types import Floats
 
 Result = TypeVar("Result")
 
+_WINDOWS = ("dataWindow", "displayWindow")
 _LAYOUTS = (("R", "G", "B"), ("Y", "RY", "BY"), ("Y",))
 _TITLES = (
     r"Composite\.Combined",
@@ -34,9 +36,9 @@ def library() -> Any:
     return OpenEXR
 
 
-def measure(file: Path | bytes, name: str) -> tuple[int, int]:
-    """The height and width, from the header alone."""
-    return _quietly(_measure, file, name)
+def count_pixels(file: Path | bytes, name: str) -> int:
+    """Those of the largest part or frame, from the header alone."""
+    return _quietly(_count_pixels, file, name)
 
 
 def decode(file: Path | bytes, name: str) -> Samples:
@@ -70,15 +72,14 @@ def _parts(file: Path | bytes, *, header_only: bool) -> Any:
         return library().File(stream, separate_channels=True, header_only=header_only).parts
 
 
-def _measure(file: Path | bytes, name: str) -> tuple[int, int]:
-    return _placing(_parts(file, header_only=True)[0].header, name)[0]
+def _count_pixels(file: Path | bytes, name: str) -> int:
+    windows = [part.header[window] for part in _parts(file, header_only=True) for window in _WINDOWS]
+    return max(math.prod((np.subtract(last, first, dtype=np.int64) + 1).tolist()) for first, last in windows)
 
 
 def _placing(header: dict[str, Any], name: str) -> tuple[tuple[int, int], np.ndarray]:
     """The frame's height and width, and the row and column in it at which the stored pixels start."""
-    stored, frame = (
-        np.array(header[window], np.int64)[:, ::-1] for window in ("dataWindow", "displayWindow")
-    )
+    stored, frame = (np.array(header[window], np.int64)[:, ::-1] for window in _WINDOWS)
     for first, last in (stored, frame):
         height, width = (last - first + 1).tolist()
         check_size(height, width, name)
