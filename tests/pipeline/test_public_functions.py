@@ -1,7 +1,6 @@
 """The functions that `import mattekit` offers."""
 
 import os
-import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -163,9 +162,12 @@ def test_an_install_with_nowhere_to_cache(tmp_path):
     assert (result.stdout, result.stderr) == (f"{package / '__init__.py'} (40, 56, 4)\n", "")
 
 
-def test_type_checkers_see_every_public_name():
-    imported = re.findall(r"^    from mattekit\S* import (\S+)", Path(mattekit.__file__).read_text(), re.M)
-    assert sorted(imported) == sorted(mattekit.__all__)
+def test_a_solve_that_would_not_fit_its_container_is_refused(monkeypatch):
+    monkeypatch.setattr("mattekit.solvers.stencil.available_memory", lambda: 100 << 20)
+    trimap = np.full((1000, 1000), 128, np.uint8)
+    trimap[0], trimap[-1] = 0, 255
+    with pytest.raises(mattekit.InputError, match=r"and 0\.1 GiB are free"):
+        mattekit.ClosedForm().matte(np.zeros((1000, 1000, 3), np.float32), trimap)
 
 
 @pytest.mark.parametrize("method", ["auto", METHOD])

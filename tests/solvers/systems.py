@@ -35,9 +35,25 @@ def plain_laplacian(colours, window=3, spacing=1, epsilon=1e-7):
     return matrix.tocsr()
 
 
+def _places(system):
+    """The row and the column of each entry of a packed vector."""
+    within = np.indices((4, 4)).reshape(2, 1, 16)
+    return 4 * system.tiles.T[..., None] + within
+
+
+def spread(system, packed):
+    """A packed vector as a field."""
+    field = system.new_field()
+    field[tuple(_places(system) + system.radius)] = packed
+    return field
+
+
+def pack(system, field):
+    return field[tuple(_places(system) + system.radius)]
+
+
 def unpacked(system, packed):
     """A packed vector's entries for the unknown pixels, in raster order."""
-    field, radius = system.new_field(), system.radius
-    system.spread(packed, field)
+    field, radius = spread(system, packed), system.radius
     height, width = system.trimap.shape
     return field[radius : radius + height, radius : radius + width][system.trimap == 128]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scipy.sparse.linalg
 import skimage.data
-from solvers.systems import plain_laplacian, problem, unpacked
+from solvers.systems import pack, plain_laplacian, problem, spread, unpacked
 
 import mattekit
 from mattekit.methods.manifold.alignment import align
@@ -28,8 +28,7 @@ def test_the_stencil_is_the_plain_matrix(window, spacing):
     system = closed_form_system(colours, trimap, window, spacing)
     matrix, rhs = plain_system(colours, trimap, window, spacing)
     vector = np.random.default_rng(0).normal(size=system.rhs.shape) * system.unknown
-    field, product = system.new_field(), np.empty_like(vector)
-    system.spread(vector, field)
+    field, product = spread(system, vector), np.empty_like(vector)
     energy = system.multiply(field, product)
     plain = unpacked(system, vector)
     np.testing.assert_allclose(unpacked(system, system.rhs), rhs, atol=1e-8)
@@ -66,9 +65,9 @@ def test_the_cycle_is_symmetric_and_positive(size, window):
     vectors = np.random.default_rng(0).normal(size=(2, *system.rhs.shape)) * system.unknown
     images = []
     for vector in vectors:
-        field, radius = system.new_field(np.float32), system.radius
+        field = system.new_field(np.float32)
         assert multigrid.apply(vector, field) > 0
-        images.append(system.pack(field[radius:, radius:][: size[0], : size[1]].copy()))
+        images.append(pack(system, field))
     products = np.einsum("iab,jab->ij", vectors, images)
     assert abs(products[0, 1] - products[1, 0]) < 1e-5 * np.trace(products)
 

@@ -35,6 +35,7 @@ def test_a_file_from_notepad_changes_only_what_it_names(tmp_path):
         ("steps = 5", "did you mean steps under [schedule]?"),
         ("[optimizer]\nrate = 1", "did you mean [optimiser]?"),
         ("[data]\nbach = 4", "'data.bach': did you mean batch under [data]?"),
+        ("[loss]\nalpha = 0\nlaplacian = 0\ngradient = 0", "every loss is 0"),
         ("data = 4", "data is a table"),
         ("[data]\nbatch = '4'", "data.batch cannot be '4'"),
         ("[data]\nbatch = true", "data.batch cannot be True"),

@@ -15,7 +15,7 @@ from mattekit.methods.transmatting.network.config import ABLATIONS, PAPER
 from mattekit.methods.transmatting.network.fusion import Fusion, pooled_everywhere, pooled_nearby
 from mattekit.methods.transmatting.network.model import Network, finished
 from mattekit.methods.transmatting.network.tokens import TriToken, region_shares
-from mattekit.methods.transmatting.network.transformer import PatchMerging, Stage, WindowAttention
+from mattekit.methods.transmatting.network.transformer import EncoderStage, PatchMerging, WindowAttention
 from mattekit.training.config import PRESETS, changed
 from mattekit.training.machine import Machine
 from mattekit.training.planes import stack_planes
@@ -64,7 +64,7 @@ def test_the_trimap_picks_each_position_s_token():
 
 
 def test_every_fifth_block_takes_the_token_and_every_other_is_shifted():
-    stage, taken = Stage(2, tiny(network={"depths": [0, 0, 6, 0]}).network), []
+    stage, taken = EncoderStage(2, tiny(network={"depths": [0, 0, 6, 0]}).network), []
     for block in stage.blocks:
         block.register_forward_pre_hook(lambda _, inputs: taken.append(inputs[1] is not None))
     stage(torch.randn(1, 8, 8, 8), torch.rand(1, 3, 4, 4))

@@ -9,12 +9,14 @@ from training.toys import tiny, tiny_network
 from mattekit.training.config import PRESETS, LossConfig, OptimiserConfig, ScheduleConfig
 from mattekit.training.losses import losses
 from mattekit.training.optimisation import Muon, rate_factor, update_average
-from mattekit.training.planes import Batch
+from mattekit.training.planes import Minibatch
 
 
 def batch_of(alpha, trimap=None, contrast=None):
     trimap = torch.full_like(alpha, 0.5) if trimap is None else trimap
-    return Batch(alpha.expand(-1, 3, -1, -1), trimap, alpha, alpha if contrast is None else contrast, None)
+    return Minibatch(
+        alpha.expand(-1, 3, -1, -1), trimap, alpha, alpha if contrast is None else contrast, None
+    )
 
 
 def laplacian_pyramid(picture):

@@ -26,27 +26,72 @@ class Scores(NamedTuple):
 
 
 def sad(alpha: Source, truth: Source, trimap: Source | None = None) -> float:
-    """The sum of absolute differences, divided by 1000."""
+    """The sum of absolute differences, divided by 1000.
+
+    Args:
+        alpha, truth: the matte and the true one.
+        trimap: its unknown pixels are scored; without it, all are.
+
+    Example:
+        >>> mattekit.metrics.sad("mask.png", "mask.png", "trimap.png")
+        0.0
+    """
     return _sad(compare(alpha, truth, trimap))
 
 
 def mse(alpha: Source, truth: Source, trimap: Source | None = None) -> float:
-    """The mean squared difference, unscaled. Published tables show it multiplied by 1000."""
+    """The mean squared difference, unscaled. Published tables show it multiplied by 1000.
+
+    Args:
+        alpha, truth: the matte and the true one.
+        trimap: its unknown pixels are scored; without it, all are.
+
+    Example:
+        >>> mattekit.metrics.mse("mask.png", "mask.png", "trimap.png")
+        0.0
+    """
     return _mse(compare(alpha, truth, trimap))
 
 
 def gradient(alpha: Source, truth: Source, trimap: Source | None = None) -> float:
-    """The sum of squared differences between gradient magnitudes, divided by 1000."""
+    """The sum of squared differences between gradient magnitudes, divided by 1000.
+
+    Args:
+        alpha, truth: the matte and the true one.
+        trimap: its unknown pixels are scored; without it, all are.
+
+    Example:
+        >>> mattekit.metrics.gradient("mask.png", "mask.png", "trimap.png")
+        0.0
+    """
     return gradient_error(compare(alpha, truth, trimap)) / _THOUSAND
 
 
 def connectivity(alpha: Source, truth: Source, trimap: Source | None = None) -> float:
-    """The sum of differences in how firmly pixels join the main body, divided by 1000."""
+    """The sum of differences in how firmly pixels join the main body, divided by 1000.
+
+    Args:
+        alpha, truth: the matte and the true one.
+        trimap: its unknown pixels are scored; without it, all are.
+
+    Example:
+        >>> mattekit.metrics.connectivity("mask.png", "mask.png", "trimap.png")
+        0.0
+    """
     return connectivity_error(compare(alpha, truth, trimap)) / _THOUSAND
 
 
 def score(alpha: Source, truth: Source, trimap: Source | None = None) -> Scores:
-    """All four errors, reading the inputs once."""
+    """All four errors, reading the inputs once.
+
+    Args:
+        alpha, truth: the matte and the true one.
+        trimap: its unknown pixels are scored; without it, all are.
+
+    Example:
+        >>> mattekit.metrics.score("mask.png", "mask.png")
+        Scores(sad=0.0, mse=0.0, gradient=0.0, connectivity=0.0)
+    """
     pair = compare(alpha, truth, trimap)
     return Scores(
         _sad(pair), _mse(pair), gradient_error(pair) / _THOUSAND, connectivity_error(pair) / _THOUSAND

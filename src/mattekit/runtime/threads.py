@@ -50,7 +50,15 @@ def thread_count() -> int:
 
 
 def set_threads(count: int | None) -> None:
-    """Limit the threads that work on one picture, for the whole process. `None` means every core."""
+    """Limit the threads that work on one picture, for the whole process.
+
+    Args:
+        count: how many, or `None` for every core.
+
+    Example:
+        >>> mattekit.set_threads(1)
+        >>> mattekit.set_threads(None)
+    """
     global _count
     if count is not None and count < 1:
         raise OptionError(f"threads must be at least 1, not {count}")

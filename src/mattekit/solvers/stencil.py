@@ -24,7 +24,6 @@ from mattekit.runtime.lanes import (
     load_tile,
     splat,
     store,
-    store_tile,
     total,
 )
 from mattekit.runtime.memory import available_memory
@@ -117,17 +116,9 @@ class System:
         """A zero field. Pixel (y, x) is at (y + radius, x + radius)."""
         return np.zeros([TILE * length + 2 * self.radius for length in self.numbers.shape], dtype)
 
-    def spread(self, packed: Doubles, field: Field) -> None:
-        """Copy a packed vector into a field."""
-        self.bands.run(_spread, self.tiles, self.radius, packed, field)
-
     def multiply(self, field: Field, product: Doubles) -> float:
         """Set `product` to A·field, packed, and return fieldᵀ·A·field."""
         return self.bands.run(_multiply, self.tiles, self.stencil, field, product)
-
-    def pack(self, picture: NDArray[Any]) -> NDArray[Any]:
-        """A picture's values at the tiles' pixels: tiles × LANES, then the picture's channels if it has any."""
-        return _pack(picture, self.tiles)
 
     def to_alpha(self, solution: Doubles) -> Alpha:
         """The matte for a packed solution, clipped, with known pixels as the trimap has them."""
@@ -215,9 +206,3 @@ def _multiply(
         store(product, result, tile)
         energy += result * load_tile(field, top + radius, left + radius)
     return total(energy)
-
-
-@kernel
-def _spread(tiles: Indices, radius: int, packed: Doubles, field: Field, start: int, stop: int) -> None:
-    for tile in range(start, stop):
-        store_tile(field, load(packed, tile), TILE * tiles[tile, 0] + radius, TILE * tiles[tile, 1] + radius)

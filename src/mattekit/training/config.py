@@ -50,6 +50,10 @@ class LossConfig:
     margin: Share = 0.0
     area_floor: Share = 0.0
 
+    def __post_init__(self) -> None:
+        if not any((self.alpha, self.composition, self.laplacian, self.gradient)):
+            raise OptionError("every loss is 0: raise loss.alpha, composition, laplacian or gradient")
+
 
 @dataclass(frozen=True, kw_only=True)
 class OptimiserConfig:

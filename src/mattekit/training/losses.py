@@ -10,13 +10,13 @@ import torch
 from torch import Tensor
 
 from mattekit.training.config import LossConfig
-from mattekit.training.planes import Batch
+from mattekit.training.planes import Minibatch
 
 PYRAMID_LEVELS: Final = 5
 _BINOMIAL: Final = (1 / 16, 4 / 16, 6 / 16, 4 / 16, 1 / 16)
 
 
-def losses(unclipped: Tensor, batch: Batch, config: LossConfig) -> dict[str, Tensor]:
+def losses(unclipped: Tensor, batch: Minibatch, config: LossConfig) -> dict[str, Tensor]:
     """Each weighted term. A crop's term is a mean over its own unknown pixels, so a batch can be split."""
     unknown = batch.trimap == 0.5
     clear, solid = batch.alpha == 0, batch.alpha == 1

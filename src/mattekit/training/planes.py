@@ -15,7 +15,7 @@ _ALPHA_PLANE: Final = 4
 _FIRST_HINT: Final = 6
 
 
-class Batch(NamedTuple):
+class Minibatch(NamedTuple):
     """Each is N×C×H×W."""
 
     image: Tensor
@@ -27,7 +27,7 @@ class Batch(NamedTuple):
 
 
 def stack_planes(colours: Colours, trimap: Trimap, alpha: Alpha, contrast: Floats, *, hints: bool) -> Tensor:
-    """C×H×W in the order of `Batch`. Half precision is finer than 8 bits, and halves the cache."""
+    """C×H×W in the order of `Minibatch`. Half precision is finer than 8 bits, and halves the cache."""
     labels = ((trimap != BACKGROUND).astype(np.float32) + (trimap == FOREGROUND)) / 2
     parts = [colours.clip(0, 1).transpose(2, 0, 1), np.stack([labels, alpha, contrast])]
     if hints:
@@ -35,10 +35,10 @@ def stack_planes(colours: Colours, trimap: Trimap, alpha: Alpha, contrast: Float
     return torch.cat([torch.from_numpy(part).half() for part in parts]).contiguous()
 
 
-def as_batch(planes: Tensor) -> Batch:
+def as_batch(planes: Tensor) -> Minibatch:
     """Name the parts of N stacks."""
     image, trimap, alpha, contrast, hints = planes.float().tensor_split([3, 4, 5, _FIRST_HINT], dim=1)
-    return Batch(image, trimap, alpha, contrast, hints if hints.shape[1] else None)
+    return Minibatch(image, trimap, alpha, contrast, hints if hints.shape[1] else None)
 
 
 def shuffled(planes: Tensor, rng: np.random.Generator) -> Tensor:

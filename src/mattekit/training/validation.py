@@ -11,13 +11,13 @@ from mattekit import metrics
 from mattekit.datasets import open_dataset
 from mattekit.methods.transmatting.network.model import Network, finished
 from mattekit.training.machine import Machine
-from mattekit.training.planes import Batch, as_batch, stack_planes
+from mattekit.training.planes import Minibatch, as_batch, stack_planes
 from mattekit.types import Alpha
 
 _CACHE_BYTES: Final = 2 << 30
 
 
-def predict(network: Network, batch: Batch, machine: Machine) -> Tensor:
+def predict(network: Network, batch: Minibatch, machine: Machine) -> Tensor:
     with torch.no_grad(), machine.autocast():
         return finished(network(batch.image, batch.trimap, batch.hints).unclipped, batch.trimap)
 
@@ -46,7 +46,7 @@ class ValidationSet:
             planes = (predict(network, batch, self._machine), batch.alpha, batch.trimap)
             yield [plane[0, 0].cpu().numpy() for plane in planes]
 
-    def _batches(self) -> Iterator[Batch]:
+    def _batches(self) -> Iterator[Minibatch]:
         for index in range(self._machine.rank, len(self._examples), self._machine.processes):
             planes = self._cache.get(index)
             if planes is None:

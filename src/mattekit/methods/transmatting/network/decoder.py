@@ -13,7 +13,7 @@ from mattekit.methods.transmatting.network.layers import (
 )
 
 
-class Level(nn.Module):
+class DecoderLevel(nn.Module):
     def __init__(self, coarser: int, skip: int, width: int, depth: int, config: NetworkConfig) -> None:
         super().__init__()
         kernel, norm = config.link_kernel, config.batch_norm

@@ -25,7 +25,8 @@ def pooled_nearby(features: Tensor, weights: Tensor, cell: int) -> Tensor:
 
     def around(planes: Tensor) -> Tensor:
         cells = functional.avg_pool2d(planes, cell).float()
-        return functional.avg_pool2d(cells, _NEIGHBOURHOOD, 1, _NEIGHBOURHOOD // 2)
+        # CUDA's gradient is wrong for padded pooling of channels-last input (pytorch issue 188344).
+        return functional.avg_pool2d(cells.contiguous(), _NEIGHBOURHOOD, 1, _NEIGHBOURHOOD // 2)
 
     return around(features * weights.to(features.dtype)) / (around(weights) + 1e-6)
 

@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from mattekit.methods.transmatting.hints import COLOUR_TRIPLES, HINT_CHANNELS, MATTE_CHANNEL
 from mattekit.methods.transmatting.network.config import COARSEST_STRIDE, STAGES, NetworkConfig
-from mattekit.methods.transmatting.network.decoder import Head, Level
+from mattekit.methods.transmatting.network.decoder import DecoderLevel, Head
 from mattekit.methods.transmatting.network.fusion import Fusion, pooled_everywhere, pooled_nearby
 from mattekit.methods.transmatting.network.layers import convolution, residual_blocks
 from mattekit.methods.transmatting.network.tokens import (
@@ -17,7 +17,7 @@ from mattekit.methods.transmatting.network.tokens import (
     TriToken,
     region_shares,
 )
-from mattekit.methods.transmatting.network.transformer import Stage
+from mattekit.methods.transmatting.network.transformer import EncoderStage
 
 _MEAN: Final = 0.45  # ImageNet's, over all three channels
 _DEVIATION: Final = 0.225
@@ -67,7 +67,7 @@ class Network(nn.Module):
             centres[first : first + 3] = 0
         self.register_buffer("hint_centres", centres, persistent=False)
         self.extractor = Extractor(inputs + self.blank_inputs, config)
-        self.stages = nn.ModuleList(Stage(index, config) for index in range(STAGES))
+        self.stages = nn.ModuleList(EncoderStage(index, config) for index in range(STAGES))
 
         widths = (config.detail_width, config.extractor_width, *config.widths)
         self.fusions = nn.ModuleList(
@@ -76,7 +76,7 @@ class Network(nn.Module):
         )
         decoded = (widths[-1], *config.decoder_widths)
         self.decoder = nn.ModuleList(
-            Level(decoded[index], widths[-2 - index], decoded[index + 1], depth, config)
+            DecoderLevel(decoded[index], widths[-2 - index], decoded[index + 1], depth, config)
             for index, depth in enumerate(config.decoder_depths)
         )
         self.head = Head(2 if config.hints else 1, config)

@@ -101,7 +101,7 @@ class PatchMerging(nn.Module):
         return self.reduction(self.norm(patches.flatten(3))).permute(0, 3, 1, 2)
 
 
-class Stage(nn.Module):
+class EncoderStage(nn.Module):
     """One TGTB: halve the picture, then attend in plain and shifted windows by turns."""
 
     def __init__(self, index: int, config: NetworkConfig) -> None:
