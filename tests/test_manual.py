@@ -42,7 +42,7 @@ def test_each_public_function_explains_its_arguments_and_has_an_example_that_run
     text = inspect.getdoc(function)
     assert [name for name in inspect.signature(function).parameters if name not in text] == []
     example = doctest.DocTestParser().get_doctest(
-        text, {"mattekit": mattekit, "np": np}, function.__name__, None, 0
+        text, {"mattekit": mattekit, "np": np, function.__name__: function}, function.__name__, None, 0
     )
     failed, attempted = doctest.DocTestRunner().run(example)
     assert attempted and not failed

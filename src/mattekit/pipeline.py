@@ -4,8 +4,9 @@ Every picture, guide and matte may be a path, a file's bytes, a binary file, a P
 follows its type: uint8 0..255, uint16 0..65535, float 0..1. Nothing given is changed.
 """
 
-from collections.abc import Sequence
-from typing import Unpack
+import functools
+from collections.abc import Callable, Sequence
+from typing import ParamSpec, TypeVar, Unpack, get_args
 
 import numpy as np
 
@@ -19,7 +20,33 @@ from mattekit.job import Job
 from mattekit.methods.base import Method
 from mattekit.types import Alpha, Colours, Floats, Trimap
 
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
+
+def _strict(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Refuse a keyword that the annotations do not list. A job would take `background`, say, and never use it here."""
+    hints = function.__annotations__
+    listed = {
+        *hints,
+        *(
+            key
+            for hint in hints.values()
+            for options in get_args(hint)
+            for key in getattr(options, "__optional_keys__", ())
+        ),
+    }
+
+    @functools.wraps(function)
+    def checked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        for name in kwargs.keys() - listed:
+            raise TypeError(f"{function.__name__}() got an unexpected keyword argument {name!r}")
+        return function(*args, **kwargs)
+
+    return checked
+
+
+@_strict
 def make_trimap(image: Source, trimap: Source | None = None, **guides: Unpack[GuideOptions]) -> Trimap:
     """The trimap that the guides become: H×W uint8, 0 background, 128 unknown, 255 foreground.
 
@@ -45,6 +72,7 @@ def make_trimap(image: Source, trimap: Source | None = None, **guides: Unpack[Gu
     return Job.of(trimap, product="trimap", **guides).trimap(image)
 
 
+@_strict
 def estimate_alpha(
     image: Source, trimap: Source | None = None, method: str | Method = "auto", **guides: Unpack[GuideOptions]
 ) -> Alpha:
@@ -63,6 +91,7 @@ def estimate_alpha(
     return Job.of(trimap, method, **guides).matte(image)
 
 
+@_strict
 def cutout(
     image: Source, trimap: Source | None = None, method: str | Method = "auto", **guides: Unpack[GuideOptions]
 ) -> Floats:

@@ -162,6 +162,13 @@ def test_an_install_with_nowhere_to_cache(tmp_path):
     assert (result.stdout, result.stderr) == (f"{package / '__init__.py'} (40, 56, 4)\n", "")
 
 
+@pytest.mark.parametrize("keyword", ["background", "maks"])
+@pytest.mark.parametrize("function", [mattekit.make_trimap, mattekit.estimate_alpha, mattekit.cutout])
+def test_a_keyword_that_would_do_nothing_is_refused(function, keyword):
+    with pytest.raises(TypeError, match=keyword):
+        function(PHOTO, TRIMAP, **{keyword: "white"})
+
+
 def test_a_solve_that_would_not_fit_its_container_is_refused(monkeypatch):
     monkeypatch.setattr("mattekit.solvers.stencil.available_memory", lambda: 100 << 20)
     trimap = np.full((1000, 1000), 128, np.uint8)
