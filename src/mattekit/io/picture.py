@@ -119,7 +119,17 @@ def _seekable(path: Path, name: str) -> Path | bytes:
 
 
 def read_picture(source: Source, name: str = "the picture") -> Picture:
-    """`name` is what messages call a source that is not a path."""
+    """A picture, upright, with what its cut-out should keep.
+
+    Args:
+        source: a path, a file's bytes, a binary file object, a PIL image or an array.
+        name: what messages call a source that is not a path.
+
+    Example:
+        >>> photo = mattekit.read_picture("photo.png")
+        >>> photo.colours.shape, photo.depth
+        ((512, 512, 3), 8)
+    """
     if isinstance(source, Picture):
         return source
     samples = read_samples(source, name)
