@@ -11,6 +11,7 @@ from mattekit.types import Colours
 
 if TYPE_CHECKING:
     from mattekit.guides.clicks import Segmenter
+    from mattekit.guides.subject import Found
 
 Value = TypeVar("Value")
 
@@ -42,3 +43,8 @@ class PictureCache:
         from mattekit.guides import clicks
 
         return self.remembered("segmenter", lambda: clicks.Segmenter(self.shown()))
+
+    def subject(self) -> Found:
+        from mattekit.guides import subject
+
+        return self.remembered("subject", lambda: subject.find_subject(self.shown(), self.picture.name))

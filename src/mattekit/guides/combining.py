@@ -9,7 +9,7 @@ import numpy as np
 from mattekit.errors import OptionError
 from mattekit.guides.base import Corrector, Edge, Guide, Manner, Selection
 from mattekit.guides.cache import PictureCache
-from mattekit.guides.kinds import Clicks, Ready, RoughMask, SavedTrimap, Strokes
+from mattekit.guides.kinds import Clicks, FoundSubject, Ready, RoughMask, SavedTrimap, Strokes
 from mattekit.io import Source
 from mattekit.messages import Keyword
 from mattekit.needs import Part
@@ -83,7 +83,7 @@ class Guides(Part):
         elif strokes and not clicks:
             first, strokes = strokes, None
         else:
-            raise OptionError("say what to cut out: give a trimap, a mask, scribbles, a point or a box")
+            first = FoundSubject()
         return cls(first=first, clicks=clicks, strokes=strokes, manner=Manner(**manner))
 
     def select(self, cache: PictureCache) -> Selection:

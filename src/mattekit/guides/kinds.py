@@ -13,6 +13,7 @@ from mattekit.guides.prompt import Prompt
 from mattekit.io import Source
 from mattekit.io.picture import name_of
 from mattekit.needs import Footprint
+from mattekit.notices import Doubt, notify
 from mattekit.types import UNKNOWN, Alpha
 
 
@@ -82,6 +83,27 @@ class RoughMask(Guide):
         from mattekit.guides.masks import read_mask
 
         return read_mask(self.mask, cache.picture)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class FoundSubject(Guide):
+    """No guide at all: whatever the picture is of."""
+
+    outlines: ClassVar = True
+
+    def select(self, cache: PictureCache, manner: Manner) -> Selection:
+        found = cache.subject()
+        if found.doubt:
+            notify(found.doubt, kind=Doubt)
+        return _outlined(found.mask, cache, manner)
+
+    def own_footprint(self) -> Footprint:
+        return Footprint(models=600 << 20)
+
+    def load_own_models(self) -> None:
+        from mattekit.guides import subject
+
+        subject.load_model()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -72,5 +72,5 @@ SAM: Final = Hosted(
     megabytes=156,
 )
 
-SHIPPED: Final = (MATTING,)
+SHIPPED: Final = (MATTING, FINDER)
 HOSTED: Final = (DINOV2, SAM)

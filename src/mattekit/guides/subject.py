@@ -1,0 +1,86 @@
+"""The subject of a picture that came with no guide."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mattekit.errors import InputError
+from mattekit.guides.features import features, load_encoders
+from mattekit.imaging.regions import region_peaks
+from mattekit.imaging.resampling import distance_to, resize
+from mattekit.models.session import Session, shared_session
+from mattekit.models.table import FINDER
+from mattekit.runtime.threads import thread_count
+from mattekit.types import Alpha, Colours, Floats
+
+_MASK_PIXELS = 500_000
+_SURE = 2.0  # a logit that each piece of the subject must reach somewhere, unless none does
+_FAINTEST = -3.0  # a picture with no logit above this has nothing in it to offer
+_DOUBTFUL = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """The finder's answer.
+
+    Attributes:
+        mask: of the picture's proportions, and no larger.
+        uncertainty: the area that might go either way, over the subject's own.
+        doubt: why a person should look at the result, if there is a reason.
+    """
+
+    mask: Alpha
+    uncertainty: float
+    doubt: str | None
+
+
+def load_model() -> Session:
+    load_encoders()
+    return shared_session(FINDER.path, threads=thread_count())
+
+
+def find_subject(colours: Colours, name: str = "the picture") -> Found:
+    """`name` is what an error calls the picture."""
+    logits = subject_logits(colours)
+    peak = float(logits.max())
+    if peak < _FAINTEST:
+        raise InputError(f"no subject was found in {name}: point at one, draw a box, or give a mask")
+    if peak < _SURE:  # the likeliest thing is more use than an empty file
+        logits += _SURE - peak
+    uncertainty = _uncertainty(logits)
+    doubt = None
+    if peak < _SURE or (logits > 0).mean() > 0.98:
+        doubt = "there is no clear subject"
+    elif uncertainty > _DOUBTFUL:
+        doubt = "it is unclear what belongs to the subject"
+    scale = min((_MASK_PIXELS / colours[..., 0].size) ** 0.5, 1)
+    size = [max(round(length * scale), 1) for length in colours.shape[:2]]
+    mask = _probabilities(resize(_tidied(logits), *size))
+    return Found(mask, uncertainty, doubt)
+
+
+def subject_logits(colours: Colours) -> Floats:
+    """256×256, of the picture squashed to a square."""
+    logits: Floats = load_model().run(["logits"], features(colours))[0]
+    return logits
+
+
+def _probabilities(logits: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)
+
+
+def _tidied(logits: Floats) -> Floats:
+    """Without the scraps and holes that the network is nowhere sure of."""
+    for sign in (1, -1):
+        peaks = region_peaks(np.maximum(sign * logits, 0))
+        weak = (peaks > 0) & (peaks < min(_SURE, peaks.max()))
+        logits = np.where(weak, np.float32(-sign * _SURE), logits)
+    return logits
+
+
+def _uncertainty(logits: Floats) -> float:
+    """Every outline is uncertain for a cell or two, and the matte settles that. Only broader doubt counts."""
+    inside, chance = logits > 0, _probabilities(logits)
+    sure = np.abs(logits) > 2 * _SURE
+    broad = distance_to(sure) > 2 if sure.any() else ~sure
+    return float((4 * chance * (1 - chance))[broad].sum() / max(np.count_nonzero(inside), 1))
