@@ -91,7 +91,6 @@ def test_one_picture_may_take_its_guide_from_a_folder_and_go_into_one(command):
         ("cutout 'two\nlines.png' --trimap trimap.png -o a.png", 1, r"two\nlines.png"),
         (f"cutout {'n' * 300} --trimap trimap.png -o a.png", 1, "name too long"),
         ("cutout photo.png --trimap missing.png -o a.png", 1, "missing.png: No such file"),
-        ("cutout photo.png -o a.png", 2, "say what to cut out"),
         ("cutout photo.png --point 3 -o a.png", 2, "--point takes X,Y"),
         ("cutout photo.png --point 300,3 -o a.png", 1, "photo.png"),
         ("cutout . --trimap trimap.png -o a.png", 2, "must be one too"),

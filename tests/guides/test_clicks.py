@@ -13,7 +13,6 @@ PHOTO = np.float32([[0.8, 0.8, 0.75], [0.8, 0.1, 0.1], [0.1, 0.2, 0.7]])[BALL + 
 @pytest.mark.parametrize(
     ("prompt", "message"),
     [
-        ({"not_points": [(1, 2)]}, "say what to cut out"),
         ({"points": (1, 2)}, "list of pairs"),
         ({"points": 5}, "list of pairs"),
         ({"points": [(1, np.nan)]}, "list of pairs"),

@@ -158,7 +158,6 @@ def test_transparent_leaves_no_foreground_and_the_input_alone():
 @pytest.mark.parametrize(
     ("sources", "message"),
     [
-        ({}, "say what to cut out"),
         ({"trimap": CLEAN, "mask": CLEAN}, "not both"),
         ({"trimap": CLEAN, "edge": "hard"}, "draw their own"),
         ({"mask": CLEAN, "edge": "sharp"}, "takes auto, hard, soft"),

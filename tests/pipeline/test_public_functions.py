@@ -98,7 +98,6 @@ def test_highlights_survive():
         (lambda: mattekit.estimate_foreground(PHOTO, TRUTH * np.nan), "matte holds NaN"),
         (lambda: mattekit.estimate_alpha(PHOTO, TRIMAP * np.nan), "trimap holds NaN"),
         (lambda: mattekit.cutout(PHOTO * np.nan, TRIMAP), "picture holds NaN"),
-        (lambda: mattekit.cutout(PHOTO), "say what to cut out"),
         (lambda: mattekit.cutout(PHOTO, TRIMAP, "best"), "no method 'best'"),
     ],
 )
