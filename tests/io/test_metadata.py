@@ -59,7 +59,7 @@ def with_iptc():
 def with_texts():
     texts = PngImagePlugin.PngInfo()
     texts.add_itxt("Author", CREATOR)
-    texts.add_itxt("Copyright", RIGHTS)
+    texts.add_text("Copyright", RIGHTS)
     return saved("PNG", pnginfo=texts)
 
 

@@ -78,8 +78,7 @@ def _decode(kind: str, file: Path | bytes, stream: BinaryIO, name: str) -> Sampl
             jpeg.check_whole(data, name)
             return samples
         case "png":
-            samples = _samples(_header(kind, file, stream), name)
-            return replace(samples, profile=png.profile(stream, samples.profile, name))
+            return png.interpreted(_samples(_header(kind, file, stream), name), stream, name)
     return _samples(_header(kind, file, stream), name)
 
 
@@ -141,11 +140,8 @@ def _profile(image: Any) -> bytes | None:
 
 
 def _metadata(image: Any) -> Metadata:
-    texts = {
-        field.split("-", 3)[3]: image.get(field) for field in image.get_fields() if "png-comment-" in field
-    }
-    blocks = (_field(image, f"{record}-data") or b"" for record in ("exif", "xmp", "iptc"))
-    return Metadata(next(blocks), next(blocks), next(blocks), *png.credits(texts))
+    exif_block, xmp, iptc = (_field(image, f"{record}-data") or b"" for record in ("exif", "xmp", "iptc"))
+    return Metadata(exif_block, xmp, iptc)
 
 
 def _resolution(image: Any) -> tuple[float, float]:

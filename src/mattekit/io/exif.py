@@ -19,7 +19,8 @@ _PHOTO, _PLACE = 34665, 34853  # directories of their own
 _DESCRIPTIVE = {269, 270, 271, 272, 305, 306, ARTIST, 316, 18246, 18249, COPYRIGHT, *range(40091, 40096)}
 # The maker's note hides a preview. The others give the old encoding, size and subject's position.
 _OUTDATED = {37500, 37121, 37122, 37396, 40961, 40962, 40963, 40965, 41492, 42240, 59932, 59933}
-_MALFORMED = (SyntaxError, ValueError, TypeError, OSError, ArithmeticError, struct.error)
+MALFORMED: Final = (SyntaxError, ValueError, TypeError, LookupError, OSError, ArithmeticError, struct.error)
+"""What Pillow raises over a damaged file."""
 
 _filters = threading.RLock()  # the filters are the whole process's
 
@@ -49,14 +50,14 @@ def first_directory(stream: BinaryIO) -> Any:
 
 def read(block: bytes) -> Tags:
     """The tags that still hold of a cut-out, as far as they can be read."""
-    with suppress(*_MALFORMED), without_pillows_warnings():
+    with suppress(*MALFORMED), without_pillows_warnings():
         return descriptive(_opened(block)) if block else {}
     return {}
 
 
 def orientation(block: bytes) -> int:
     """1 to 8; 1 if the block does not say."""
-    with suppress(*_MALFORMED), without_pillows_warnings():
+    with suppress(*MALFORMED), without_pillows_warnings():
         if block and (stated := _opened(block).get(ORIENTATION)) in range(1, 9):
             return stated
     return 1
@@ -68,9 +69,12 @@ def _opened(block: bytes) -> Any:
 
 def descriptive(directory: Any) -> Tags:
     """`read`, of a directory that is already open."""
-    tags = {tag: _as_stored(directory[tag]) for tag in _DESCRIPTIVE if tag in directory}
+    tags = {}
+    for tag in _DESCRIPTIVE:
+        with suppress(*MALFORMED):  # or absent
+            tags[tag] = _as_stored(directory[tag])
     for group in (_PHOTO, _PLACE):
-        with suppress(*_MALFORMED):
+        with suppress(*MALFORMED):
             inner = directory.get_ifd(group).items()
             if kept := {tag: _as_stored(value) for tag, value in inner if tag not in _OUTDATED}:
                 tags[group] = kept
@@ -111,7 +115,7 @@ def _directory(tags: Tags, order: str, offset: int) -> bytes:
         return directory.tobytes(offset)[14:]  # past "Exif" and the TIFF header
 
     def writable(tags: Tags) -> bool:  # not so where a camera gave a tag the wrong type
-        with suppress(*_MALFORMED, AttributeError):
+        with suppress(*MALFORMED, AttributeError):
             return bool(encoded(tags))
         return False
 

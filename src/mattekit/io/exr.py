@@ -49,7 +49,7 @@ def _quietly(function: Callable[..., Result], file: Path | bytes, name: str) -> 
     """The library prints what it finds wrong with a file, and can be silenced only in another process."""
     try:
         return _reader(os.getpid()).call(function, file, name)
-    except (RuntimeError, ValueError, IndexError, WorkerDiedError) as error:
+    except (RuntimeError, ValueError, TypeError, LookupError, WorkerDiedError) as error:
         if isinstance(error, InputError):
             raise
         raise InputError(f"{name} is a truncated or damaged EXR file") from error

@@ -14,7 +14,7 @@ from mattekit.io.metadata import Metadata
 from mattekit.io.samples import Samples, check_size, stated_resolution, to_depth
 from mattekit.io.vips import first_line
 
-_FAILURES = (OSError, ValueError, SyntaxError, RuntimeError, EOFError, IndexError)
+_FAILURES = (*exif.MALFORMED, RuntimeError, EOFError)
 
 
 def open_as(plugin: str, stream: BinaryIO, name: str) -> Any:

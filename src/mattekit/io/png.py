@@ -1,32 +1,35 @@
 """What a PNG says besides its pixels and profile, where libvips falls short."""
 
-import struct
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, BinaryIO
 
 from mattekit.errors import InputError
 from mattekit.io import icc
+from mattekit.io.exif import MALFORMED
+from mattekit.io.metadata import Metadata
+from mattekit.io.samples import Samples
 
 _HEADER = 33  # the signature and IHDR
 _SRGB_GAMMA = 1 / 2.2  # what writers put beside sRGB pixels, and readers take to mean them
 
 
-def profile(stream: BinaryIO, embedded: bytes | None, name: str) -> bytes | None:
-    """In the standard's order: cICP, then the profile, then sRGB, then gAMA and cHRM."""
-    chunks = _colour_chunks(stream)
-    if len(code := chunks.get(b"cICP", b"")) == 4:
-        if not code[3]:
-            raise InputError(
-                f"{name} holds video levels, which few viewers show rightly: save it at full range"
-            )
-        return icc.coded_profile(code[0], code[1], name)
-    stated: dict[str, Any] = {"srgb": True} if b"sRGB" in chunks else {}
-    if len(chunks.get(b"gAMA", b"")) == 4:
-        stated["gamma"] = int.from_bytes(chunks[b"gAMA"]) / 100_000
-    if len(chunks.get(b"cHRM", b"")) == 32:
-        stated["chromaticity"] = [value / 100_000 for value in struct.unpack(">8I", chunks[b"cHRM"])]
-    return embedded or legacy_profile(stated, name)
+def interpreted(samples: Samples, stream: BinaryIO, name: str) -> Samples:
+    """With the file's texts, and its colour in the standard's order: cICP, the profile, sRGB, gAMA and cHRM."""
+    stated = _stated(stream)
+    if len(code := stated.get(b"cICP", b"")) != 4:
+        profile = samples.profile or legacy_profile(stated, name)
+    elif code[3]:
+        profile = icc.coded_profile(code[0], code[1], name)
+    else:
+        raise InputError(f"{name} holds video levels, which few viewers show rightly: save it at full range")
+    exif, xmp = (
+        block if isinstance(block := stated.get(record), bytes) else b"" for record in ("exif", "xmp")
+    )
+    metadata = Metadata(exif, xmp or samples.metadata.xmp, b"", *credits(stated))
+    return replace(samples, profile=profile, metadata=metadata)
 
 
 def legacy_profile(stated: Mapping[str, Any], name: str) -> bytes | None:
@@ -51,11 +54,17 @@ def with_xmp(file: bytes, packet: bytes) -> bytes:
     return b"".join([file[:_HEADER], length, chunk, checksum, memoryview(file)[_HEADER:]])
 
 
-def _colour_chunks(stream: BinaryIO) -> dict[bytes, bytes]:
-    chunks, position = {}, stream.seek(8)
-    while len(head := stream.read(8)) == 8 and head[4:] != b"IDAT":
-        length = int.from_bytes(head[:4])
-        if head[4:] in (b"cICP", b"sRGB", b"gAMA", b"cHRM"):
-            chunks[head[4:]] = stream.read(min(length, 32))
+def _stated(stream: BinaryIO) -> dict[Any, Any]:
+    """Pillow's reading of the small chunks. By itself it knows no cICP, and decodes the pixels to get past them."""
+    from PIL.PngImagePlugin import PngStream
+
+    chunks, position = PngStream(stream), stream.seek(8)
+    while len(head := stream.read(8)) == 8 and head[4:] != b"IEND":
+        length, kind = int.from_bytes(head[:4]), head[4:]
+        if kind == b"cICP":
+            chunks.im_info[kind] = stream.read(4)  # type: ignore[index]
+        elif kind in (b"sRGB", b"gAMA", b"cHRM", b"tEXt", b"zTXt", b"iTXt", b"eXIf"):
+            with suppress(*MALFORMED):  # viewers skip a damaged one too
+                chunks.call(kind, position + 8, length)
         position = stream.seek(position + length + 12)
-    return chunks
+    return chunks.im_info

@@ -1,6 +1,5 @@
 """What a TIFF's channels mean, which libvips only guesses."""
 
-import struct
 from dataclasses import dataclass
 from typing import BinaryIO, Self
 
@@ -15,7 +14,7 @@ _KIND, _BITS, _COMPRESSION, _PHOTOMETRIC, _CHANNELS = 254, 258, 259, 262, 277
 _SUBDIRECTORIES, _EXTRA_CHANNELS, _SUBSAMPLING, _DNG_VERSION = 330, 338, 530, 50706
 _YCBCR, _LAB, _SENSOR = 6, 8, (32803, 34892)
 _READABLE = (0, 1, 2, 3, 5, _YCBCR, _LAB, 32845)  # before those: grey both ways, RGB, palette and CMYK
-_JPEG = (6, 7)
+_JPEG, _THUMBNAIL = (6, 7), 1
 
 
 @dataclass(frozen=True)
@@ -35,22 +34,27 @@ class Layout:
     @classmethod
     def read(cls, stream: BinaryIO, name: str) -> Self:
         """Refuses the files that are TIFF only in their structure."""
-        with exif.without_pillows_warnings():
-            try:
+        try:
+            with exif.without_pillows_warnings():
                 tags = exif.first_directory(stream)
-            except (SyntaxError, ValueError, OSError, OverflowError, struct.error) as error:
-                raise damaged(name, error) from error
-            photometric, thumbnail = tags.get(_PHOTOMETRIC, 1), tags.get(_KIND) == 1
-            if _DNG_VERSION in tags or photometric in _SENSOR or (thumbnail and _SUBDIRECTORIES in tags):
-                raise InputError(f"{name} is {RAW}")
-            if photometric not in _READABLE:
-                raise InputError(f"{name} is a TIFF in a rare colour model ({photometric}): save it as RGB")
-            # OpenCV writes alpha without the tag that says so.
-            extras = np.ravel(tags.get(_EXTRA_CHANNELS, 2)).tolist()
-            plain_lab = photometric == _LAB and tags.get(_BITS) in (8, (8, 8, 8)) and tags.get(_CHANNELS) == 3
-            full_ycbcr = photometric == _YCBCR and tags.get(_SUBSAMPLING) == (1, 1)
-            return cls(
-                alpha=next((index for index, meaning in enumerate(extras) if meaning in (1, 2)), None),
-                needs_pillow=plain_lab or (full_ycbcr and tags.get(_COMPRESSION) not in _JPEG),
-                exif=exif.write(exif.descriptive(tags)),
-            )
+                # OpenCV writes alpha without the tag that says so.
+                photometric, extras = (
+                    tags.get(_PHOTOMETRIC, 1),
+                    np.ravel(tags.get(_EXTRA_CHANNELS, 2)).tolist(),
+                )
+                raw = _DNG_VERSION in tags or (tags.get(_KIND) == _THUMBNAIL and _SUBDIRECTORIES in tags)
+                small_lab = (
+                    photometric == _LAB and tags.get(_BITS) in (8, (8, 8, 8)) and tags.get(_CHANNELS) == 3
+                )
+                full_ycbcr = photometric == _YCBCR and tags.get(_SUBSAMPLING) == (1, 1)
+                needs_pillow = small_lab or (full_ycbcr and tags.get(_COMPRESSION) not in _JPEG)
+                block = exif.write(exif.descriptive(tags))
+        except exif.MALFORMED as error:
+            raise damaged(name, error) from error
+        if raw or photometric in _SENSOR:
+            raise InputError(f"{name} is {RAW}")
+        if photometric not in _READABLE:
+            raise InputError(f"{name} is a TIFF in a rare colour model ({photometric}): save it as RGB")
+        return cls(
+            next((index for index, use in enumerate(extras) if use in (1, 2)), None), needs_pillow, block
+        )
