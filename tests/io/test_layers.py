@@ -115,3 +115,15 @@ def test_a_document_without_a_merged_picture_is_refused():
     document.image_resources.get_data(1057).has_composite = False
     with pytest.raises(mattekit.InputError, match="Maximize Compatibility"):
         mattekit.read_picture(saved(document))
+
+
+def test_a_batch_writes_layers_and_passes_over_working_files(tmp_path):
+    (tmp_path / "in").mkdir()
+    for name in ("a.png", "a.psd", "b.psd"):
+        mattekit.write_picture(tmp_path / "in" / name, COLOURS)
+    mattekit.write_picture(tmp_path / "trimap.png", TRIMAP)
+    options = {"method": "closed-form", "format": "psd", "background": "white", "jobs": 1}
+    mattekit.process_folder(tmp_path / "in", tmp_path / "out", trimap=tmp_path / "trimap.png", **options)
+    for name in ("a.psd", "b.psd"):
+        layers = opened((tmp_path / "out" / name).read_bytes(), tmp_path).layers
+        assert [layer.name for layer in layers] == ["Clean colours", "Photograph", "Background"]

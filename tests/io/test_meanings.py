@@ -15,7 +15,7 @@ from PIL import Image, ImageCms
 from skimage.color import rgb2xyz, xyz2lab
 
 from mattekit import InputError, UnavailableError, composite
-from mattekit.io import encode_picture, icc, read_picture, read_samples
+from mattekit.io import count_pixels, encode_picture, icc, read_picture, read_samples
 
 Y, X = np.mgrid[:24, :40]
 RGB = np.dstack([40 + X * 4, 60 + Y * 6, 200 - 2 * X - 3 * Y]).astype(np.uint8)
@@ -154,6 +154,11 @@ def test_a_background_looks_the_same_behind_any_picture(kind):
     picture = read_picture(DESCRIBED[kind])
     behind = composite(np.zeros((24, 40, 4)), RGB, like=picture)
     assert in_viewer(encode_picture(behind, "png", like=picture, depth=8)) < 1.2
+
+
+@pytest.mark.parametrize("kind", DESCRIBED)
+def test_each_kind_is_measured_from_its_header(kind):
+    assert count_pixels(DESCRIBED[kind]) == 24 * 40
 
 
 def test_a_float_tiff_of_linear_light_says_so_to_other_programs():

@@ -7,8 +7,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from PIL import Image, PngImagePlugin
+from typer.testing import CliRunner
 
 from mattekit import read_picture, write_picture
+from mattekit.cli import app
 
 PHOTO = Image.fromarray(np.random.default_rng(0).integers(0, 256, (20, 30, 3), np.uint8))
 CREATOR, RIGHTS = "Zoë <Ørn> & 猫", "© 2026 Zoë"
@@ -138,3 +140,15 @@ def test_metadata_too_long_for_jpeg_is_reported(caplog):
     source = saved("WEBP", xmp=XMP.replace(b"Oslo", b"Oslo " * 20_000))
     assert RIGHTS in records(output(source, "jpg", keep_metadata=True))[1]
     assert "more metadata than JPEG holds" in caplog.text
+
+
+@pytest.mark.parametrize("flags", [[], ["--keep-metadata"]])
+def test_the_command_keeps_the_place_only_when_asked(tmp_path, monkeypatch, flags):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.jpg").write_bytes(FULL)
+    write_picture("trimap.png", np.tri(30, 20))
+    arguments = ["cutout", "a.jpg", "--trimap", "trimap.png", "--background", "transparent", "-o", "b.png"]
+    assert CliRunner().invoke(app, arguments + flags).exit_code == 0
+    exif, xmp = records((tmp_path / "b.png").read_bytes())
+    assert (RIGHTS in xmp, PLACE in exif) == (True, bool(flags))
+    assert np.array_equal(read_picture("b.png").alpha, np.tri(30, 20))

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from mattekit.batch.journal import recorded_outputs
 from mattekit.errors import InputError
 from mattekit.io.decoding import count_pixels
-from mattekit.io.folders import has_picture_extension, list_files
+from mattekit.io.folders import has_picture_extension, list_files, without_working_files
 from mattekit.notices import notify
 
 ByStem: TypeAlias = dict[str, list[Path]]
@@ -75,7 +75,8 @@ def _pictures(named: Iterable[tuple[str, Path]]) -> ByStem:
     for stem, path in named:
         files[stem].append(path)
     pictures = {
-        stem: list(filter(has_picture_extension, paths)) or [p for p in paths if count_pixels(p)]
+        stem: without_working_files(list(filter(has_picture_extension, paths)))
+        or [p for p in paths if count_pixels(p)]
         for stem, paths in files.items()
     }
     ignored = [files[stem][0] for stem, paths in pictures.items() if not paths]

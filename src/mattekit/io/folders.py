@@ -24,6 +24,7 @@ _EXTENSIONS = {
         ".pnm",
     ),
 }
+_LAYERED = (".psd", ".psb")
 _SYSTEM_NAMES = {
     *("thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r"),
     *("__macosx", "@eadir", "$recycle.bin", "system volume information", "lost+found"),
@@ -34,9 +35,17 @@ def has_picture_extension(path: Path) -> bool:
     return path.suffix.lower() in _EXTENSIONS
 
 
+def without_working_files(paths: list[Path]) -> list[Path]:
+    """A Photoshop document beside a picture of the same stem is that picture's working file."""
+    exported = {path.with_suffix("") for path in paths if path.suffix.lower() not in _LAYERED}
+    return [
+        path for path in paths if path.suffix.lower() not in _LAYERED or path.with_suffix("") not in exported
+    ]
+
+
 def list_pictures(folder: str | os.PathLike[str], *, recursive: bool = True) -> list[Path]:
     """Those of `list_files` that have a picture's extension, in any letter case."""
-    return list(filter(has_picture_extension, list_files(folder, recursive=recursive)))
+    return without_working_files(list(filter(has_picture_extension, list_files(folder, recursive=recursive))))
 
 
 def list_files(
