@@ -57,7 +57,7 @@ def _digest_of_sources(module: Path) -> str:
 def _read(module: Path) -> tuple[bytes, list[Path]]:
     """A module's source, and the files that it imports. A pattern finds them sooner than a parser would."""
     source = module.read_bytes() if module.is_file() else b""
-    imported = []
+    imported: list[Path] = []
     for dotted, names in _IMPORT.findall(source):
         origin = _ROOT.joinpath(*dotted.decode().split("."))
         if origin.is_dir():
