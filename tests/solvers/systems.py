@@ -38,7 +38,7 @@ def plain_laplacian(colours, window=3, spacing=1, epsilon=1e-7):
 def _places(system):
     """The row and the column of each entry of a packed vector."""
     within = np.indices((4, 4)).reshape(2, 1, 16)
-    return 4 * system.tiles.T[..., None] + within
+    return 4 * system.bricks.T[..., None] + within
 
 
 def spread(system, packed):

@@ -20,8 +20,8 @@ def exercise(values, picture, out):
     lanes.store(out, lanes.row_totals(a), 2)
     lanes.store(out, lanes.column_totals(a), 3)
     lanes.store(out, lanes.four_totals(a, b, a * b, a * a), 4)
-    lanes.store(out, lanes.load_tile(picture, 1, 2) + lanes.load_row(picture, 0, 1), 5)
-    lanes.store_tile(picture, b, 2, 3)
+    lanes.store(out, lanes.load_brick(picture, 1, 2) + lanes.load_row(picture, 0, 1), 5)
+    lanes.store_brick(picture, b, 2, 3)
     return lanes.any_lane(a > 100), lanes.any_lane(a > 0)
 
 
@@ -29,7 +29,7 @@ def test_lanes_do_what_numpy_does():
     rng = np.random.default_rng(0)
     a, b = values = rng.normal(size=(2, 16))
     picture, out = rng.random((6, 7), np.float32), np.empty((6, 16))
-    tile = picture[1:5, 2:6].astype(float) + picture[0, 1:5]
+    brick = picture[1:5, 2:6].astype(float) + picture[0, 1:5]
     assert exercise(values, picture, out) == (False, True)
     expected = [
         np.where((a < b) & ~(a > 0.5), np.sqrt(abs(a)), 2 - a / b),
@@ -37,7 +37,7 @@ def test_lanes_do_what_numpy_does():
         np.repeat(a.reshape(4, 4).sum(axis=1), 4),
         np.tile(a.reshape(4, 4).sum(axis=0), 4),
         np.tile([a.sum(), b.sum(), a @ b, a @ a], 4),
-        tile.ravel(),
+        brick.ravel(),
     ]
     np.testing.assert_allclose(out, expected)
     np.testing.assert_array_equal(picture[2:, 3:].ravel(), b.astype(np.float32))

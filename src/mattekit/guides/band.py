@@ -8,11 +8,21 @@ import math
 
 import numpy as np
 
-from mattekit.guides.canvas import scale_trimap, trimap_of
 from mattekit.imaging.filters import box_blur, dilate
 from mattekit.imaging.resampling import distance_to, resize
+from mattekit.imaging.trimaps import scale_trimap, trimap_of
 from mattekit.runtime.compiler import kernel, subroutine
-from mattekit.runtime.lanes import TILE, any_lane, load_tile, maximum, minimum, splat, sqrt, store_tile, where
+from mattekit.runtime.lanes import (
+    BRICK,
+    any_lane,
+    load_brick,
+    maximum,
+    minimum,
+    splat,
+    sqrt,
+    store_brick,
+    where,
+)
 from mattekit.runtime.threads import parallel_ranges
 from mattekit.types import Alpha, Colours, Floats, Indices, Mask, Trimap
 
@@ -62,13 +72,15 @@ def _depth(inside: Mask) -> Floats:
 def _judge(colours: Colours, mask: Alpha) -> tuple[Floats, Floats]:
     """Each pixel's doubt, and how much of its neighbourhood is half-way; both are at reduced sizes."""
     scale = min((_PIXELS / 4 / mask.size) ** 0.5, 1)
-    height, width = (math.ceil(length * scale / TILE) * TILE for length in mask.shape)
+    height, width = (math.ceil(length * scale / BRICK) * BRICK for length in mask.shape)
     planes = np.ascontiguousarray(resize(colours, height, width).clip(0, 1).transpose(2, 0, 1))
     inside = resize(mask, height, width) > 0.5
     depth = _depth(inside)
     signed, doubt = np.where(inside, depth, -depth), np.zeros_like(depth)
     offsets = _spiral()
-    parallel_ranges(lambda start, stop: _doubt(planes, signed, offsets, doubt, start, stop), height, 8 * TILE)
+    parallel_ranges(
+        lambda start, stop: _doubt(planes, signed, offsets, doubt, start, stop), height, 8 * BRICK
+    )
 
     halfway = np.minimum(doubt, 1 - doubt) * (depth > 1.5)
     cells = resize(halfway, -(-height // _HAIR_CELL), -(-width // _HAIR_CELL))
@@ -79,21 +91,21 @@ def _spiral() -> Indices:
     """Offsets that cover a disc evenly, a little more densely near its centre."""
     index = np.arange(_SAMPLES) + 0.5
     points = _SAMPLE_RADIUS * (index / _SAMPLES) ** 0.6 * np.exp(1j * index * np.pi * (3 - 5**0.5))
-    return (np.stack([points.imag, points.real], axis=1) + TILE / 2 - 0.5).round().astype(np.int32)
+    return (np.stack([points.imag, points.real], axis=1) + BRICK / 2 - 0.5).round().astype(np.int32)
 
 
 @kernel
 def _doubt(planes: Floats, signed: Floats, offsets: Indices, doubt: Floats, start: int, stop: int) -> None:
     """Place each pixel on the line between the likeliest sample from its own side and that from the other."""
-    for y in range(start, stop, TILE):
-        for x in range(0, signed.shape[1], TILE):
-            side = load_tile(signed, y, x)
+    for y in range(start, stop, BRICK):
+        for x in range(0, signed.shape[1], BRICK):
+            side = load_brick(signed, y, x)
             if not any_lane(abs(side) <= _REACH):
                 continue
             red, green, blue = (
-                load_tile(planes, 0, y, x),
-                load_tile(planes, 1, y, x),
-                load_tile(planes, 2, y, x),
+                load_brick(planes, 0, y, x),
+                load_brick(planes, 1, y, x),
+                load_brick(planes, 2, y, x),
             )
             # A sample from the pixel's own side counts in full only if it lies well beyond the pixel.
             per_depth = 1 / (1.5 * abs(side) + 6)
@@ -121,12 +133,12 @@ def _doubt(planes: Floats, signed: Floats, offsets: Indices, doubt: Floats, star
             mixed = maximum(share * sqrt(span) - _NOISE - off_the_line / 2, 0) / (sqrt(span) + 2 * _NOISE)
             misplaced = own > 2 * other + _NOISE  # the mask's edge is simply in the wrong place
             judged = (own + other < np.inf) & (abs(side) <= _REACH)
-            store_tile(doubt, where(judged, where(misplaced, 1, mixed), 0), y, x)
+            store_brick(doubt, where(judged, where(misplaced, 1, mixed), 0), y, x)
 
 
 @subroutine
 def _contrast(planes: Floats, signed: Floats, offsets: Indices, y: int, x: int) -> float:
-    """The distance between the mean colours of a tile's samples inside and outside the mask."""
+    """The distance between the mean colours of a brick's samples inside and outside the mask."""
     squares = 0.0
     for channel in range(3):
         inner = outer = inners = outers = 1e-9

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from mattekit.errors import InputError
 from mattekit.guides.turning import fits_stored_pixels
-from mattekit.imaging.trimaps import scale_trimap, trimap_of  # noqa: F401
+from mattekit.imaging.trimaps import scale_trimap
 from mattekit.io import Picture, Source, read_samples
 from mattekit.io.picture import name_of
 from mattekit.io.samples import to_depth, upright

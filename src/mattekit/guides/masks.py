@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mattekit.errors import InputError
-from mattekit.guides.canvas import COLOURFUL, Bytes, Canvas, trimap_of
+from mattekit.guides.canvas import COLOURFUL, Bytes, Canvas
 from mattekit.imaging.filters import channel_range, dilate
 from mattekit.imaging.resampling import resize
+from mattekit.imaging.trimaps import trimap_of
 from mattekit.io import Picture, Source
 from mattekit.io.samples import to_depth, to_floats
 from mattekit.notices import notify

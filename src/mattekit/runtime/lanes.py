@@ -1,6 +1,6 @@
 """Sixteen doubles that kernels treat as one number, so that vector code reads like scalar code.
 
-The sixteen are either the same quantity in sixteen windows or a 4×4 tile in row order. LLVM maps them onto
+The sixteen are either the same quantity in sixteen windows or a 4×4 brick in row order. LLVM maps them onto
 whatever vector registers the processor has. Arithmetic, `abs` and comparisons work between lanes and with
 plain numbers; the rest is below. Only `aligned_zeros` can be called from Python, and no index is checked.
 
@@ -20,7 +20,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from numpy.typing import DTypeLike, NDArray
 
 LANES: Final = 16
-TILE: Final = 4
+BRICK: Final = 4
 
 Lanes: TypeAlias = Any
 """For annotations: the type exists only inside compiled code."""
@@ -176,7 +176,7 @@ def total(typing: Any, value: Any) -> Any:
 
 @intrinsic
 def four_totals(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
-    """The totals of four values, as every row of a tile. Much cheaper than four calls of `total`."""
+    """The totals of four values, as every row of a brick. Much cheaper than four calls of `total`."""
 
     def merge(builder: Any, first: Any, second: Any, bit: int) -> Any:
         """Add the lanes that differ in `bit`, keeping `first`'s sums where it is clear."""
@@ -189,22 +189,22 @@ def four_totals(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
         )
         sums = merge(builder, merge(builder, a, b, 1), merge(builder, c, d, 1), 2)
         return builder.fadd(
-            *(_shuffle(builder, sums, [*range(half, half + TILE)] * TILE) for half in (0, TILE))
+            *(_shuffle(builder, sums, [*range(half, half + BRICK)] * BRICK) for half in (0, BRICK))
         )
 
     return _lanes(a, b, c, d), _lanewise(emit)
 
 
 @intrinsic
-def row_totals(typing: Any, tile: Any) -> Any:
-    """Each entry of a tile replaced by the sum of its row."""
-    return _lanes(tile), _lanewise(lambda builder, value: _fold(builder, value, (2, 1)))
+def row_totals(typing: Any, brick: Any) -> Any:
+    """Each entry of a brick replaced by the sum of its row."""
+    return _lanes(brick), _lanewise(lambda builder, value: _fold(builder, value, (2, 1)))
 
 
 @intrinsic
-def column_totals(typing: Any, tile: Any) -> Any:
-    """Each entry of a tile replaced by the sum of its column."""
-    return _lanes(tile), _lanewise(lambda builder, value: _fold(builder, value, (8, 4)))
+def column_totals(typing: Any, brick: Any) -> Any:
+    """Each entry of a brick replaced by the sum of its column."""
+    return _lanes(brick), _lanewise(lambda builder, value: _fold(builder, value, (8, 4)))
 
 
 class _Memory:
@@ -265,11 +265,11 @@ def store(typing: Any, array: Any, value: Any, *index: Any) -> Any:
 
 
 @intrinsic
-def load_tile(typing: Any, array: Any, *index: Any) -> Any:
-    """`load_tile(a, y, x)` is `a[y : y + 4, x : x + 4]`."""
+def load_brick(typing: Any, array: Any, *index: Any) -> Any:
+    """`load_brick(a, y, x)` is `a[y : y + 4, x : x + 4]`."""
 
     def emit(memory: _Memory) -> Any:
-        rows = [memory.read(TILE, row) for row in range(TILE)]
+        rows = [memory.read(BRICK, row) for row in range(BRICK)]
         top, bottom = (_shuffle(memory.builder, rows[row], range(8), rows[row + 1]) for row in (0, 2))
         return _shuffle(memory.builder, top, range(LANES), bottom)
 
@@ -277,25 +277,25 @@ def load_tile(typing: Any, array: Any, *index: Any) -> Any:
 
 
 @intrinsic
-def store_tile(typing: Any, array: Any, value: Any, *index: Any) -> Any:
-    """`store_tile(a, v, y, x)` is `a[y : y + 4, x : x + 4] = v`."""
+def store_brick(typing: Any, array: Any, value: Any, *index: Any) -> Any:
+    """`store_brick(a, v, y, x)` is `a[y : y + 4, x : x + 4] = v`."""
     return _access(
-        array, index, lambda memory, tile: [memory.write(tile, TILE, r) for r in range(TILE)], value
+        array, index, lambda memory, brick: [memory.write(brick, BRICK, r) for r in range(BRICK)], value
     )
 
 
 @intrinsic
 def load_row(typing: Any, array: Any, *index: Any) -> Any:
-    """Four consecutive elements, as every row of a tile."""
+    """Four consecutive elements, as every row of a brick."""
     return _access(
-        array, index, lambda memory: _shuffle(memory.builder, memory.read(TILE), [0, 1, 2, 3] * TILE)
+        array, index, lambda memory: _shuffle(memory.builder, memory.read(BRICK), [0, 1, 2, 3] * BRICK)
     )
 
 
 @intrinsic
 def store_row(typing: Any, array: Any, value: Any, *index: Any) -> Any:
-    """Write a tile's first row to four consecutive elements."""
-    return _access(array, index, lambda memory, tile: memory.write(tile, TILE), value)
+    """Write a brick's first row to four consecutive elements."""
+    return _access(array, index, lambda memory, brick: memory.write(brick, BRICK), value)
 
 
 @intrinsic

@@ -6,7 +6,7 @@ import numpy as np
 
 from mattekit.notices import notify
 from mattekit.runtime.compiler import kernel
-from mattekit.runtime.lanes import TILE, load, load_tile, splat, store, store_tile, total
+from mattekit.runtime.lanes import BRICK, load, load_brick, splat, store, store_brick, total
 from mattekit.solvers.multigrid import Multigrid
 from mattekit.solvers.stencil import System
 from mattekit.types import Doubles, Floats, Indices
@@ -35,7 +35,7 @@ def solve(
     # Rounding a direction costs nothing: the step along it and the residual are computed for it as rounded.
     direction, correction = system.new_field(np.float32), system.new_field(np.float32)
     unknowns = np.count_nonzero(system.unknown)
-    where = system.tiles, system.radius
+    where = system.bricks, system.radius
     moves: list[float] = []
     previous = np.inf
     while len(moves) < (iterations or _MOST_ITERATIONS):
@@ -67,18 +67,18 @@ def _remaining_error(moves: list[float]) -> float:
 
 @kernel
 def _turn(
-    tiles: Indices, radius: int, direction: Floats, correction: Floats, keep: float, start: int, stop: int
+    bricks: Indices, radius: int, direction: Floats, correction: Floats, keep: float, start: int, stop: int
 ) -> None:
     """Fold the correction into the direction, and clear it for the next cycle."""
-    for tile in range(start, stop):
-        y, x = TILE * tiles[tile, 0] + radius, TILE * tiles[tile, 1] + radius
-        store_tile(direction, load_tile(correction, y, x) + keep * load_tile(direction, y, x), y, x)
-        store_tile(correction, 0.0, y, x)
+    for brick in range(start, stop):
+        y, x = BRICK * bricks[brick, 0] + radius, BRICK * bricks[brick, 1] + radius
+        store_brick(direction, load_brick(correction, y, x) + keep * load_brick(direction, y, x), y, x)
+        store_brick(correction, 0.0, y, x)
 
 
 @kernel
 def _advance(
-    tiles: Indices,
+    bricks: Indices,
     radius: int,
     direction: Floats,
     product: Doubles,
@@ -90,9 +90,11 @@ def _advance(
 ) -> float:
     """Take a step, and return how far the pixels moved in all."""
     moved = splat(0.0)
-    for tile in range(start, stop):
-        move = step * load_tile(direction, TILE * tiles[tile, 0] + radius, TILE * tiles[tile, 1] + radius)
-        store(solution, load(solution, tile) + move, tile)
-        store(residual, load(residual, tile) - step * load(product, tile), tile)
+    for brick in range(start, stop):
+        move = step * load_brick(
+            direction, BRICK * bricks[brick, 0] + radius, BRICK * bricks[brick, 1] + radius
+        )
+        store(solution, load(solution, brick) + move, brick)
+        store(residual, load(residual, brick) - step * load(product, brick), brick)
         moved += abs(move)
     return total(moved)

@@ -4,18 +4,18 @@ import numpy as np
 
 from mattekit.runtime.compiler import kernel
 from mattekit.runtime.lanes import (
+    BRICK,
     LANES,
-    TILE,
     aligned_zeros,
     four_totals,
     load,
+    load_brick,
     load_row,
-    load_tile,
     prefetch,
     splat,
     store,
+    store_brick,
     store_row,
-    store_tile,
     total,
 )
 from mattekit.solvers.coarse import CHANNELS
@@ -25,46 +25,46 @@ from mattekit.types import Colours, Doubles, Floats, Indices
 
 
 class Multigrid:
-    """A symmetric, positive definite approximation of A⁻¹: tile Gauss–Seidel around a coarse correction."""
+    """A symmetric, positive definite approximation of A⁻¹: brick Gauss–Seidel around a coarse correction."""
 
     def __init__(self, system: System, colours: Colours) -> None:
         self._system = system
         self._level, self._basis, self._corners = build_coarse_space(system, colours)
         # The cycle is bound by memory traffic, and float32 halves it.
         self._stencil = aligned_zeros(*system.stencil.shape, dtype=np.float32)
-        self._inverses = aligned_zeros(len(system.tiles), LANES, LANES, dtype=np.float32)
+        self._inverses = aligned_zeros(len(system.bricks), LANES, LANES, dtype=np.float32)
 
         def prepare(start: int, stop: int) -> None:
             self._stencil[start:stop] = system.stencil[start:stop]
-            _invert_tiles(system.stencil, self._inverses, start, stop, aligned_zeros(LANES, LANES))
+            _invert_bricks(system.stencil, self._inverses, start, stop, aligned_zeros(LANES, LANES))
 
         system.bands.run(prepare)
 
     def apply(self, residual: Doubles, correction: Floats) -> float:
         """Run one cycle into the zero field `correction`, and return residualᵀ·correction."""
-        bands, tiles, level = self._system.bands, self._system.tiles, self._level
-        smoother = tiles, self._stencil, self._inverses, residual, correction
+        bands, bricks, level = self._system.bands, self._system.bricks, self._level
+        smoother = bricks, self._stencil, self._inverses, residual, correction
         transfer = self._basis, self._corners, level.radius
         bands.alternate(lambda start, stop: _smooth(*smoother, np.empty(LANES), start, stop, 1))
-        bands.alternate(_restrict, tiles, self._stencil, residual, correction, *transfer, level.rhs)
+        bands.alternate(_restrict, bricks, self._stencil, residual, correction, *transfer, level.rhs)
         level.cycle()
-        bands.run(_prolong, tiles, self._system.radius, level.solution, *transfer, correction)
+        bands.run(_prolong, bricks, self._system.radius, level.solution, *transfer, correction)
         return bands.alternate(
             lambda start, stop: _smooth(*smoother, np.empty(LANES), stop - 1, start - 1, -1), backward=True
         )
 
 
 @kernel
-def _invert_tiles(stencil: Doubles, inverses: Floats, start: int, stop: int, block: Doubles) -> None:
-    """Invert the part of A within each tile, by Gauss–Jordan elimination."""
+def _invert_bricks(stencil: Doubles, inverses: Floats, start: int, stop: int, block: Doubles) -> None:
+    """Invert the part of A within each brick, by Gauss–Jordan elimination."""
     radius = stencil.shape[1] // 2
-    for tile in range(start, stop):
+    for brick in range(start, stop):
         for i in range(LANES):
             for j in range(LANES):
-                dy, dx = j // TILE - i // TILE, j % TILE - i % TILE
+                dy, dx = j // BRICK - i // BRICK, j % BRICK - i % BRICK
                 near = abs(dy) <= radius and abs(dx) <= radius
                 block[i, j] = (
-                    stencil[tile, np.uint64(radius + dy), np.uint64(radius + dx), i] if near else 0.0
+                    stencil[brick, np.uint64(radius + dy), np.uint64(radius + dx), i] if near else 0.0
                 )
             # The margin keeps the inverse positive definite once it is rounded to float32.
             block[i, i] = block[i, i] * (1 + 1e-5) + 1e-10
@@ -77,43 +77,43 @@ def _invert_tiles(stencil: Doubles, inverses: Floats, start: int, stop: int, blo
             store(block, row, pivot)
             block[pivot, pivot] = scale
         for i in range(LANES):
-            store(inverses, load(block, i), tile, i)
+            store(inverses, load(block, i), brick, i)
 
 
 @kernel
 def _smooth(
-    tiles: Indices, stencil: Floats, inverses: Floats, rhs: Doubles, field: Floats, residual: Doubles,
+    bricks: Indices, stencil: Floats, inverses: Floats, rhs: Doubles, field: Floats, residual: Doubles,
     start: int, stop: int, step: int,
 ) -> float:  # fmt: skip
-    """Solve each tile in turn given its neighbours, and return rhsᵀ·field."""
+    """Solve each brick in turn given its neighbours, and return rhsᵀ·field."""
     radius = stencil.shape[1] // 2
     agreement = splat(0.0)
-    for tile in range(start, stop, step):
-        top, left = TILE * tiles[tile, 0], TILE * tiles[tile, 1]
+    for brick in range(start, stop, step):
+        top, left = BRICK * bricks[brick, 0], BRICK * bricks[brick, 1]
         for line in range(stencil.shape[1] ** 2):  # processors do not foresee a backward sweep
-            prefetch(stencil, tile + 2 * step, 0, line)
-        store(residual, load(rhs, tile) - apply_stencil(stencil, tile, field, top, left), 0)
-        even, odd = load_tile(field, top + radius, left + radius), splat(0.0)
+            prefetch(stencil, brick + 2 * step, 0, line)
+        store(residual, load(rhs, brick) - apply_stencil(stencil, brick, field, top, left), 0)
+        even, odd = load_brick(field, top + radius, left + radius), splat(0.0)
         for i in range(0, LANES, 2):
-            prefetch(inverses, tile + 2 * step, i)
-            prefetch(inverses, tile + 2 * step, i + 1)
-            even += residual[i] * load(inverses, tile, i)
-            odd += residual[i + 1] * load(inverses, tile, i + 1)
-        store_tile(field, even + odd, top + radius, left + radius)
-        agreement += (even + odd) * load(rhs, tile)
+            prefetch(inverses, brick + 2 * step, i)
+            prefetch(inverses, brick + 2 * step, i + 1)
+            even += residual[i] * load(inverses, brick, i)
+            odd += residual[i + 1] * load(inverses, brick, i + 1)
+        store_brick(field, even + odd, top + radius, left + radius)
+        agreement += (even + odd) * load(rhs, brick)
     return total(agreement)
 
 
 @kernel
 def _restrict(
-    tiles: Indices, stencil: Floats, rhs: Doubles, field: Floats, basis: Floats, corners: Doubles, margin: int,
+    bricks: Indices, stencil: Floats, rhs: Doubles, field: Floats, basis: Floats, corners: Doubles, margin: int,
     coarse: Doubles, start: int, stop: int,
 ) -> None:  # fmt: skip
-    for tile in range(start, stop):
-        row, column = tiles[tile, 0], tiles[tile, 1]
-        residual = load(rhs, tile) - apply_stencil(stencil, tile, field, TILE * row, TILE * column)
-        red, green = load(basis, tile, 0), load(basis, tile, 1)
-        blue, plain = load(basis, tile, 2), load(basis, tile, 3)
+    for brick in range(start, stop):
+        row, column = bricks[brick, 0], bricks[brick, 1]
+        residual = load(rhs, brick) - apply_stencil(stencil, brick, field, BRICK * row, BRICK * column)
+        red, green = load(basis, brick, 0), load(basis, brick, 1)
+        blue, plain = load(basis, brick, 2), load(basis, brick, 3)
         for corner in range(4):
             y, x = np.uint64(margin + row + corner // 2), np.uint64(margin + column + corner % 2)
             share = residual * load(corners, corner)
@@ -123,16 +123,16 @@ def _restrict(
 
 @kernel
 def _prolong(
-    tiles: Indices, radius: int, coarse: Doubles, basis: Floats, corners: Doubles, margin: int,
+    bricks: Indices, radius: int, coarse: Doubles, basis: Floats, corners: Doubles, margin: int,
     field: Floats, start: int, stop: int,
 ) -> None:  # fmt: skip
-    for tile in range(start, stop):
-        row, column = tiles[tile, 0], tiles[tile, 1]
-        value = load_tile(field, TILE * row + radius, TILE * column + radius)
+    for brick in range(start, stop):
+        row, column = bricks[brick, 0], bricks[brick, 1]
+        value = load_brick(field, BRICK * row + radius, BRICK * column + radius)
         for corner in range(4):
             y, x = np.uint64(margin + row + corner // 2), np.uint64(margin + column + corner % 2)
             affine = splat(0.0)
             for channel in range(CHANNELS):
-                affine += coarse[y, x, channel] * load(basis, tile, channel)
+                affine += coarse[y, x, channel] * load(basis, brick, channel)
             value += affine * load(corners, corner)
-        store_tile(field, value, TILE * row + radius, TILE * column + radius)
+        store_brick(field, value, BRICK * row + radius, BRICK * column + radius)

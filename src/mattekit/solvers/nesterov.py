@@ -11,15 +11,15 @@ import numpy as np
 
 from mattekit.runtime.compiler import kernel, subroutine
 from mattekit.runtime.lanes import (
-    TILE,
+    BRICK,
     Lanes,
     load,
-    load_tile,
+    load_brick,
     maximum,
     minimum,
     splat,
     store,
-    store_tile,
+    store_brick,
     total,
 )
 from mattekit.solvers.stencil import System
@@ -33,7 +33,7 @@ def solve(system: System, iterations: int | None = None) -> Doubles:
     # A·x is carried along with x, so that trying a step costs one product: A times the step.
     solution, search, at_solution, at_search, at_step = (np.zeros_like(system.rhs) for _ in range(5))
     step = system.new_field()
-    where = system.tiles, system.radius
+    where = system.bricks, system.radius
     curvature, pace = 1.0, 1.0  # the paper's C, and the sequence that gives its β
     for _ in range(iterations or PAPER_ITERATIONS):
         while True:
@@ -52,7 +52,7 @@ def solve(system: System, iterations: int | None = None) -> Doubles:
 
 @kernel
 def _propose(
-    tiles: Indices,
+    bricks: Indices,
     radius: int,
     search: Doubles,
     at_search: Doubles,
@@ -64,18 +64,18 @@ def _propose(
 ) -> float:
     """Eq. 13, as a step from the search point. Returns the step's squared length."""
     squares = splat(0.0)
-    for tile in range(start, stop):
-        point = load(search, tile)
-        descended = point - (2.0 / curvature) * (load(at_search, tile) - load(rhs, tile))
+    for brick in range(start, stop):
+        point = load(search, brick)
+        descended = point - (2.0 / curvature) * (load(at_search, brick) - load(rhs, brick))
         move = maximum(-0.5, minimum(0.5, descended)) - point
-        store_tile(step, move, TILE * tiles[tile, 0] + radius, TILE * tiles[tile, 1] + radius)
+        store_brick(step, move, BRICK * bricks[brick, 0] + radius, BRICK * bricks[brick, 1] + radius)
         squares += move * move
     return total(squares)
 
 
 @kernel
 def _accept(
-    tiles: Indices,
+    bricks: Indices,
     radius: int,
     step: Doubles,
     at_step: Doubles,
@@ -87,15 +87,15 @@ def _accept(
     start: int,
     stop: int,
 ) -> None:
-    for tile in range(start, stop):
-        move = load_tile(step, TILE * tiles[tile, 0] + radius, TILE * tiles[tile, 1] + radius)
-        _advance(solution, search, tile, move, momentum)
-        _advance(at_solution, at_search, tile, load(at_step, tile), momentum)
+    for brick in range(start, stop):
+        move = load_brick(step, BRICK * bricks[brick, 0] + radius, BRICK * bricks[brick, 1] + radius)
+        _advance(solution, search, brick, move, momentum)
+        _advance(at_solution, at_search, brick, load(at_step, brick), momentum)
 
 
 @subroutine
-def _advance(solution: Doubles, search: Doubles, tile: int, move: Lanes, momentum: float) -> None:
+def _advance(solution: Doubles, search: Doubles, brick: int, move: Lanes, momentum: float) -> None:
     """Take the step, and overshoot it for the next search point (eq. 12)."""
-    reached = load(search, tile) + move
-    store(search, reached + momentum * (reached - load(solution, tile)), tile)
-    store(solution, reached, tile)
+    reached = load(search, brick) + move
+    store(search, reached + momentum * (reached - load(solution, brick)), brick)
+    store(solution, reached, brick)

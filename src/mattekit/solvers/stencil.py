@@ -1,7 +1,7 @@
-"""The linear system of a matte, stored as a stencil on the 4×4 tiles that hold unknown pixels.
+"""The linear system of a matte, stored as a stencil on the 4×4 bricks that hold unknown pixels.
 
 The variable is `x = alpha − ½`, so that swapping foreground and background only changes its sign. Vectors come
-in two forms: packed (tiles × LANES), and as a field (a padded picture), which is what a stencil reads.
+in two forms: packed (bricks × LANES), and as a field (a padded picture), which is what a stencil reads.
 """
 
 import itertools
@@ -16,12 +16,12 @@ from numpy.typing import DTypeLike, NDArray
 from mattekit.errors import InputError
 from mattekit.runtime.compiler import kernel, subroutine
 from mattekit.runtime.lanes import (
+    BRICK,
     LANES,
-    TILE,
     Lanes,
     aligned_zeros,
     load,
-    load_tile,
+    load_brick,
     splat,
     store,
     total,
@@ -32,7 +32,7 @@ from mattekit.types import FOREGROUND, UNKNOWN, Alpha, Doubles, Floats, Indices,
 
 Field = NDArray[Any]
 
-_SMALLEST_SHARED = 2500  # tiles; with fewer, waking a thread costs more than it saves
+_SMALLEST_SHARED = 2500  # bricks; with fewer, waking a thread costs more than it saves
 _LARGEST_BAND = 8192
 _BYTES_PER_ENTRY, _BYTES_BESIDES = 12, 250  # for each unknown pixel, with the multigrid's share
 
@@ -41,7 +41,7 @@ class Bands:
     """Runs of whole rows of a sparse grid, tall enough that a band's stencils reach only the two next to it."""
 
     def __init__(self, rows: Indices, reach: int, cost: float = 1.0) -> None:
-        """`rows` holds each item's row, in order. An item is felt `reach` rows away, and costs `cost` tiles."""
+        """`rows` holds each item's row, in order. An item is felt `reach` rows away, and costs `cost` bricks."""
         work = cost * len(rows)
         count = 1 if work < _SMALLEST_SHARED else 4 * math.ceil(work / (4 * _LARGEST_BAND))
         first_rows = [int(rows[0])]
@@ -76,15 +76,15 @@ class System:
 
     Attributes:
         trimap: what is known.
-        tiles: the row and column of each tile, counted in tiles, in raster order.
-        numbers: for each place in the grid of tiles, its position in `tiles`, or −1.
-        stencil: tiles × side × side × LANES; the middle entry is A's diagonal.
+        bricks: the row and column of each brick, counted in bricks, in raster order.
+        numbers: for each place in the grid of bricks, its position in `bricks`, or −1.
+        stencil: bricks × side × side × LANES; the middle entry is A's diagonal.
         rhs: packed.
         unknown: packed; 1 for unknown pixels and 0 for the others.
     """
 
     trimap: Trimap
-    tiles: Indices
+    bricks: Indices
     numbers: Indices
     stencil: Doubles
     rhs: Doubles
@@ -95,17 +95,17 @@ class System:
     def empty(cls, trimap: Trimap, radius: int) -> "System":
         """An all-zero system for a trimap with at least one unknown pixel."""
         unknown = trimap == UNKNOWN
-        tiles, numbers = number_cells(occupied_cells(unknown, TILE))
+        bricks, numbers = number_cells(occupied_cells(unknown, BRICK))
         side = 2 * radius + 1
-        _check_memory(len(tiles) * LANES * (_BYTES_PER_ENTRY * side**2 + _BYTES_BESIDES))
+        _check_memory(len(bricks) * LANES * (_BYTES_PER_ENTRY * side**2 + _BYTES_BESIDES))
         return cls(
             trimap=np.require(trimap, requirements=["C", "W"]),
-            tiles=tiles,
+            bricks=bricks,
             numbers=numbers,
-            stencil=aligned_zeros(len(tiles), side, side, LANES),
-            rhs=aligned_zeros(len(tiles), LANES),
-            unknown=_pack(unknown, tiles).astype(np.float32),
-            bands=Bands(tiles[:, 0], reach=math.ceil(radius / TILE) + 1),
+            stencil=aligned_zeros(len(bricks), side, side, LANES),
+            rhs=aligned_zeros(len(bricks), LANES),
+            unknown=_pack(unknown, bricks).astype(np.float32),
+            bands=Bands(bricks[:, 0], reach=math.ceil(radius / BRICK) + 1),
         )
 
     @property
@@ -114,17 +114,17 @@ class System:
 
     def new_field(self, dtype: DTypeLike = np.float64) -> Field:
         """A zero field. Pixel (y, x) is at (y + radius, x + radius)."""
-        return np.zeros([TILE * length + 2 * self.radius for length in self.numbers.shape], dtype)
+        return np.zeros([BRICK * length + 2 * self.radius for length in self.numbers.shape], dtype)
 
     def multiply(self, field: Field, product: Doubles) -> float:
         """Set `product` to A·field, packed, and return fieldᵀ·A·field."""
-        return self.bands.run(_multiply, self.tiles, self.stencil, field, product)
+        return self.bands.run(_multiply, self.bricks, self.stencil, field, product)
 
     def to_alpha(self, solution: Doubles) -> Alpha:
         """The matte for a packed solution, clipped, with known pixels as the trimap has them."""
         alpha = (self.trimap == FOREGROUND).astype(np.float32)
         unknown = self.unknown > 0
-        alpha.ravel()[_positions(self.tiles, alpha.shape)[unknown]] = np.clip(solution[unknown] + 0.5, 0, 1)
+        alpha.ravel()[_positions(self.bricks, alpha.shape)[unknown]] = np.clip(solution[unknown] + 0.5, 0, 1)
         return alpha
 
 
@@ -158,51 +158,51 @@ def number_cells(occupied: Mask) -> tuple[Indices, Indices]:
     return cells, numbers
 
 
-def _positions(tiles: Indices, shape: tuple[int, ...]) -> NDArray[np.intp]:
-    """Flat pixel indices, tiles × LANES. Lanes that overhang the picture repeat its edge."""
+def _positions(bricks: Indices, shape: tuple[int, ...]) -> NDArray[np.intp]:
+    """Flat pixel indices, bricks × LANES. Lanes that overhang the picture repeat its edge."""
     rows, columns = (
-        np.minimum(TILE * tiles[:, axis, None] + np.arange(TILE), shape[axis] - 1) for axis in (0, 1)
+        np.minimum(BRICK * bricks[:, axis, None] + np.arange(BRICK), shape[axis] - 1) for axis in (0, 1)
     )
     return (rows[:, :, None] * shape[1] + columns[:, None, :]).reshape(-1, LANES)
 
 
-def _pack(picture: NDArray[Any], tiles: Indices) -> NDArray[Any]:
+def _pack(picture: NDArray[Any], bricks: Indices) -> NDArray[Any]:
     height, width = picture.shape[:2]
     packed = np.take(
-        picture.reshape(height * width, *picture.shape[2:]), _positions(tiles, picture.shape), axis=0
+        picture.reshape(height * width, *picture.shape[2:]), _positions(bricks, picture.shape), axis=0
     )
-    by_row = packed.reshape(len(tiles), TILE, TILE, -1)
-    by_row[tiles[:, 0] == height // TILE, height % TILE :] = 0
-    by_row[tiles[:, 1] == width // TILE, :, width % TILE :] = 0
+    by_row = packed.reshape(len(bricks), BRICK, BRICK, -1)
+    by_row[bricks[:, 0] == height // BRICK, height % BRICK :] = 0
+    by_row[bricks[:, 1] == width // BRICK, :, width % BRICK :] = 0
     return packed
 
 
 @subroutine
-def apply_stencil(stencil: Field, tile: int, field: Field, top: int, left: int) -> Lanes:
-    """One tile of A·field, where (top, left) is the tile's first pixel in the picture."""
+def apply_stencil(stencil: Field, brick: int, field: Field, top: int, left: int) -> Lanes:
+    """One brick of A·field, where (top, left) is the brick's first pixel in the picture."""
     result = splat(0.0)
     if stencil.shape[1] == 5:  # the usual size, spelled out so that the loops unroll
         for dy in range(5):
             row = splat(0.0)
             for dx in range(5):
-                row += load(stencil, tile, dy, dx) * load_tile(field, top + dy, left + dx)
+                row += load(stencil, brick, dy, dx) * load_brick(field, top + dy, left + dx)
             result += row
     else:
         for dy in range(stencil.shape[1]):
             for dx in range(stencil.shape[1]):
-                result += load(stencil, tile, dy, dx) * load_tile(field, top + dy, left + dx)
+                result += load(stencil, brick, dy, dx) * load_brick(field, top + dy, left + dx)
     return result
 
 
 @kernel
 def _multiply(
-    tiles: Indices, stencil: Doubles, field: Field, product: Doubles, start: int, stop: int
+    bricks: Indices, stencil: Doubles, field: Field, product: Doubles, start: int, stop: int
 ) -> float:
     radius = stencil.shape[1] // 2
     energy = splat(0.0)
-    for tile in range(start, stop):
-        top, left = TILE * tiles[tile, 0], TILE * tiles[tile, 1]
-        result = apply_stencil(stencil, tile, field, top, left)
-        store(product, result, tile)
-        energy += result * load_tile(field, top + radius, left + radius)
+    for brick in range(start, stop):
+        top, left = BRICK * bricks[brick, 0], BRICK * bricks[brick, 1]
+        result = apply_stencil(stencil, brick, field, top, left)
+        store(product, result, brick)
+        energy += result * load_brick(field, top + radius, left + radius)
     return total(energy)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mattekit.runtime.compiler import kernel, subroutine
-from mattekit.runtime.lanes import LANES, TILE
+from mattekit.runtime.lanes import BRICK, LANES
 from mattekit.runtime.threads import parallel_map
 from mattekit.solvers.stencil import System
 from mattekit.types import FOREGROUND, UNKNOWN, Colours, Doubles, Indices, Trimap
@@ -111,9 +111,9 @@ def _add_block(
             y, x = top + row, left + column
             if not all_unknown and trimap[index(y), index(x)] != UNKNOWN:
                 continue
-            tile, lane = numbers[index(y // TILE), index(x // TILE)], y % TILE * TILE + x % TILE
+            brick, lane = numbers[index(y // BRICK), index(x // BRICK)], y % BRICK * BRICK + x % BRICK
             source = (slot // LANES * pixels + row * window + column) * pixels * LANES + slot % LANES
-            target = ((tile * side + window - 1 - row) * side + window - 1 - column) * LANES + lane
+            target = ((brick * side + window - 1 - row) * side + window - 1 - column) * LANES + lane
             for dy in range(window):
                 for dx in range(window):
                     entry = blocks[index(source + (dy * window + dx) * LANES)]
@@ -121,4 +121,4 @@ def _add_block(
                     if label == UNKNOWN:
                         stencil[index(target + (dy * side + dx) * LANES)] += entry
                     else:
-                        rhs[index(tile), index(lane)] -= entry * (0.5 if label == FOREGROUND else -0.5)
+                        rhs[index(brick), index(lane)] -= entry * (0.5 if label == FOREGROUND else -0.5)

@@ -6,7 +6,7 @@ import numpy as np
 
 from mattekit.errors import InputError
 from mattekit.methods.manifold.alignment import align
-from mattekit.runtime.lanes import TILE
+from mattekit.runtime.lanes import BRICK
 from mattekit.solvers import cg
 from mattekit.solvers.multigrid import Multigrid
 from mattekit.solvers.stencil import System
@@ -58,5 +58,5 @@ def matte(method: PartModel, colours: Colours, trimap: Trimap) -> Alpha:
 
 def _is_mostly_flat(colours: Colours, system: System) -> bool:
     """Whether most unknown pixels have exactly their neighbour's colour, as in artwork and no photograph."""
-    rows, columns = TILE * system.tiles.T
+    rows, columns = BRICK * system.bricks.T
     return bool((colours[rows, columns] == colours[rows, columns - 1]).all(axis=1).mean() > 0.5)

@@ -23,16 +23,16 @@ from mattekit.methods.manifold.options import ClosedForm
 from mattekit.methods.transmatting.tiling import blend_tiles, plan_tiles
 from mattekit.runtime.compiler import kernel
 from mattekit.runtime.lanes import (
+    BRICK,
     LANES,
-    TILE,
     load,
-    load_tile,
+    load_brick,
     maximum,
     minimum,
     splat,
     sqrt,
     store,
-    store_tile,
+    store_brick,
 )
 from mattekit.runtime.threads import parallel_map
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Doubles, Floats, Mask, Trimap
@@ -47,7 +47,7 @@ _BINS = 32
 _FULL = 4  # known pixels in a cell, from which it needs no colour from farther away
 _INNERMOST = 0.8  # of an unknown region's greatest distance from a known pixel
 _SPECK = 12.0  # pixels; an unknown region that is no deeper than this is not an object of its own
-_NEAR = 24 / TILE  # the distance, in cells, at which nearness is ½
+_NEAR = 24 / BRICK  # the distance, in cells, at which nearness is ½
 _ROUGH_PAMM = ClosedForm(iterations=7)
 
 
@@ -87,7 +87,7 @@ def pamm_matte(colours: Colours, completed: Trimap) -> Alpha:
 def compute_hints(colours: Colours, trimap: Trimap) -> Floats:
     """A whole picture's hints for a first pass: HINT_CHANNELS × H × W."""
     height, width = trimap.shape
-    rows, columns = (slice(0, length + -length % TILE) for length in trimap.shape)
+    rows, columns = (slice(0, length + -length % BRICK) for length in trimap.shape)
     planes = input_planes(colours, trimap, rows, columns)
     surroundings = Surroundings(colours, trimap)
     hints = surroundings.hints(*planes, pamm_matte(colours, surroundings.completed), False, rows, columns)
@@ -116,14 +116,14 @@ class Surroundings:
 
     def __init__(self, colours: Colours, trimap: Trimap) -> None:
         self.completed, guessed = with_guess(trimap)
-        cells = [-(-length // TILE) for length in trimap.shape]
+        cells = [-(-length // BRICK) for length in trimap.shape]
         sums, counts = np.zeros((2, *cells, 4), np.float32), np.zeros((2, _BINS, _BINS, _BINS))
         _collect(read_only(colours), read_only(self.completed, np.uint8), sums, counts)
         self._present = np.array([region[..., 3].any() for region in sums], np.float64)
         fields = parallel_map(_nearby, sums)
         if guessed is not None and self._present.all():
             guess, known = (0, 1) if guessed == FOREGROUND else (1, 0)
-            fields[guess][..., 3] = -_relative_depth(sums[known, ..., 3] > 0, _SPECK / TILE)
+            fields[guess][..., 3] = -_relative_depth(sums[known, ..., 3] > 0, _SPECK / BRICK)
         self._fields = np.pad(np.stack(fields), [(0, 0), (1, 1), (1, 1), (0, 0)], mode="edge")
         self._commonness = np.stack(
             [_commonness(histogram.astype(np.float32)) for histogram in counts], axis=-1
@@ -134,7 +134,7 @@ class Surroundings:
     ) -> Floats:
         """The hints for `input_planes` of a part whose edges are multiples of 4, given the whole first matte."""
         hints = np.empty((HINT_CHANNELS, *image.shape[1:]), np.float32)
-        origin = rows.start // TILE, columns.start // TILE
+        origin = rows.start // BRICK, columns.start // BRICK
         _compare(image, self._fields, self._present, *origin, _BILINEAR, np.empty((2, 4, LANES)), hints)
         _look_up(image, labels, self._commonness, hints)
         hints[MATTE_CHANNEL] = cropped(matte, rows, columns)
@@ -179,8 +179,8 @@ def _commonness(histogram: Floats) -> Floats:
 
 
 def _bilinear_weights() -> Doubles:
-    """How the 3×3 cells around a tile weigh on its pixels."""
-    along = np.maximum(1 - np.abs((np.arange(TILE) - 1.5) / TILE - np.arange(-1, 2)[:, None]), 0)
+    """How the 3×3 cells around a brick weigh on its pixels."""
+    along = np.maximum(1 - np.abs((np.arange(BRICK) - 1.5) / BRICK - np.arange(-1, 2)[:, None]), 0)
     return np.einsum("ai,bj->abij", along, along).reshape(3, 3, LANES).copy()
 
 
@@ -197,7 +197,7 @@ def _collect(colours: Colours, trimap: Trimap, sums: Floats, counts: Doubles) ->
             label = trimap[y, index(x)]
             if label == UNKNOWN:
                 continue
-            region, row, column = index(label == BACKGROUND), index(y // TILE), index(x // TILE)
+            region, row, column = index(label == BACKGROUND), index(y // BRICK), index(x // BRICK)
             place = 0
             for channel in range(3):
                 value = colours[y, index(x), channel]
@@ -221,9 +221,9 @@ def _compare(
 ) -> None:
     """The hints that come from the nearby known colours."""
     last_row, last_column = fields.shape[1] - 3, fields.shape[2] - 3
-    for y in range(0, image.shape[1], TILE):
-        for x in range(0, image.shape[2], TILE):
-            row, column = top + y // TILE, left + x // TILE
+    for y in range(0, image.shape[1], BRICK):
+        for x in range(0, image.shape[2], BRICK):
+            row, column = top + y // BRICK, left + x // BRICK
             row, column = row if row < last_row else last_row, column if column < last_column else last_column
             for region in range(2):
                 for channel in range(4):
@@ -233,21 +233,23 @@ def _compare(
                             cell = fields[region, np.uint64(row + i), np.uint64(column + j), channel]
                             value += cell * load(bilinear, i, j)
                     if channel < 3:
-                        value = (load_tile(image, channel, y, x) - value) * present[region]
+                        value = (load_brick(image, channel, y, x) - value) * present[region]
                     store(near, value, region, channel)
                 length = splat(0.0)
                 for channel in range(3):
                     length += load(near, region, channel) * load(near, region, channel)
                 scale = 1.5 / (0.15 + sqrt(length))
                 for channel in range(3):
-                    store_tile(hints, load(near, region, channel) * scale, 3 * region + channel, y, x)
-                store_tile(hints, load(near, region, 3), 7 + region, y, x)
+                    store_brick(hints, load(near, region, channel) * scale, 3 * region + channel, y, x)
+                store_brick(hints, load(near, region, 3), 7 + region, y, x)
             along, span = splat(0.0), splat(1e-3)
             for channel in range(3):
                 line = load(near, 1, channel) - load(near, 0, channel)
                 along += line * load(near, 1, channel)
                 span += line * line
-            store_tile(hints, minimum(maximum(along / span, -0.5), 1.5) * (present[0] * present[1]), 11, y, x)
+            store_brick(
+                hints, minimum(maximum(along / span, -0.5), 1.5) * (present[0] * present[1]), 11, y, x
+            )
 
 
 @kernel

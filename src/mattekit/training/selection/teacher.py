@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from mattekit.guides.canvas import trimap_of
 from mattekit.imaging.resampling import distance_to, resize
+from mattekit.imaging.trimaps import trimap_of
 from mattekit.methods.manifold.options import ClosedForm
 from mattekit.methods.transmatting.options import Auto
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Floats, Mask, Trimap
