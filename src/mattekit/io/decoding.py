@@ -69,8 +69,7 @@ def _decode(kind: str, file: Path | bytes, stream: BinaryIO, name: str) -> Sampl
             layout = tiff.Layout.read(stream, name)
             if layout.needs_pillow:
                 return pillow.decode("Tiff", stream, name)
-            samples = _samples(_header(kind, file, stream), name, alpha=layout.alpha)
-            return replace(samples, metadata=replace(samples.metadata, exif=layout.exif))
+            return layout.interpreted(_samples(_header(kind, file, stream), name, layout.alpha))
         case "heif":
             return _decode_heif(_whole(stream), stream, name)
         case "jpeg":
