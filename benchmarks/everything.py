@@ -22,6 +22,7 @@ def main():
         "command": [dataset],
         "foreground": [dataset, options.photos],
         "masks": [dataset],
+        "finishing": [dataset],
         "metrics": [],
         "scaling": [],
         "large": [dataset],

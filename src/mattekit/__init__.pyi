@@ -29,6 +29,7 @@ from .pipeline import cutout as cutout
 from .pipeline import estimate_alpha as estimate_alpha
 from .pipeline import estimate_background as estimate_background
 from .pipeline import estimate_foreground as estimate_foreground
+from .pipeline import frame as frame
 from .pipeline import make_trimap as make_trimap
 from .runtime.threads import set_threads as set_threads
 

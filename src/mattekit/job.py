@@ -4,40 +4,67 @@ Each stage is a method that takes the last one's result: trimap, matte, colours,
 """
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias, TypedDict, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mattekit.errors import InputError, OptionError
+from mattekit.framing import Framing
 from mattekit.guides import GuideOptions, Guides, PictureCache, Selection
-from mattekit.imaging.layers import blend, with_alpha
+from mattekit.imaging.layers import with_alpha
 from mattekit.io import Picture, Source, encode_picture, exr, read_picture
-from mattekit.io.background import background_file, is_transparent, read_background
+from mattekit.io.background import background_file, background_picture, is_transparent, read_background
 from mattekit.io.formats import format_named
-from mattekit.io.layers import Layer, subject_layers
+from mattekit.io.samples import check_size
 from mattekit.messages import Keyword
 from mattekit.methods import resolve
 from mattekit.methods.base import Method
 from mattekit.needs import Footprint, Part
-from mattekit.types import FOREGROUND, UNKNOWN, Alpha, Colours, Floats, Trimap
+from mattekit.result import Result
+from mattekit.types import FOREGROUND, UNKNOWN, Alpha, Floats, Trimap
+
+if TYPE_CHECKING:
+    from mattekit.backdrop.separation import Separation
 
 Product: TypeAlias = Literal["cutout", "alpha", "trimap"]
 Image: TypeAlias = "Source | PictureCache"
 
 _PICTURE_BYTES = 100  # for each pixel: the picture, its guide, its matte and its layers
+_PLATE_BYTES, _CANVAS_BYTES = 30, 70
 
 
-class JobOptions(GuideOptions, total=False):
+class FramingOptions(TypedDict, total=False):
+    """The keywords that put the subject on a canvas of its own."""
+
+    crop: bool
+    size: str | Sequence[int] | None
+    margin: str | float | None
+
+
+class MatteOptions(GuideOptions, FramingOptions, total=False):
+    """The keywords of `estimate_alpha`."""
+
+    plate: Source | None
+
+
+class CutoutOptions(MatteOptions, total=False):
+    """The keywords of `cutout`."""
+
+    shadow: bool
+    despill: bool
+
+
+class JobOptions(CutoutOptions, total=False):
     """The keywords of `Job.of` and `process_folder`: the guides', and one for each other field of `Job`."""
 
     trimap: Source | None
     product: Product
     method: str | Method
-    plate: Source | None
     background: Source | Sequence[float] | None
     format: str
     depth: int | None
@@ -51,6 +78,9 @@ class Job(Part):
     Attributes:
         product: what `pixels` and `render` give.
         plate: the same view without the subject.
+        shadow: keep the shadow that it casts on a plain backdrop or a plate.
+        despill: take a coloured backdrop's hue out of opaque pixels too.
+        crop, size, margin: see `frame`. Any of them asks for framing.
         background: a colour or a picture to put the cut-out on.
         format, depth, keep_metadata: of the file that `render` gives.
     """
@@ -62,6 +92,11 @@ class Job(Part):
     method: Method
     product: Product = "cutout"
     plate: Source | None = None
+    shadow: bool = False
+    despill: bool = False
+    crop: bool = False
+    size: str | Sequence[int] | None = None
+    margin: str | float | None = None
     background: Source | Sequence[float] | None = None
     format: str = "png"
     depth: int | None = None
@@ -86,6 +121,10 @@ class Job(Part):
             raise OptionError(f"the product is cutout, alpha or trimap, not {self.product!r}")
         if self.background is not None and self.product != "cutout":
             raise OptionError("only a cut-out takes a background")
+        if self.product != "cutout" and (self.shadow or self.despill):
+            raise OptionError("only a cut-out takes ", Keyword("shadow" if self.shadow else "despill", True))
+        if (framing := self.framing) and self.product == "trimap":
+            raise OptionError("a trimap keeps its picture's size, and cannot be framed")
         if isinstance(self.background, str):
             background_file(self.background)
         if self.product != "trimap" and self.guides.manner.transparent and self.method.needs_foreground:
@@ -96,59 +135,80 @@ class Job(Part):
             )
         format = format_named(self.format)
         format.check(self.depth, alpha=self.product == "cutout" and self.background is None)
+        if framing and framing.size:
+            check_size(*framing.size[::-1], "the canvas")
+            format.check_size(*framing.size[::-1])
         if format.name == "exr":
             exr.library()
+
+    @property
+    def framing(self) -> Framing | None:
+        asked = self.crop or self.size is not None or self.margin is not None
+        return Framing.of(self.size, self.margin) if asked else None
 
     def trimap(self, image: Image) -> Trimap:
         return self.guides.trimap(PictureCache.of(image))
 
     def matte(self, image: Image) -> Alpha:
         cache = PictureCache.of(image)
-        return _keeping_holes(self._matte(cache), cache.picture)
+        matte = _keeping_holes(self._separation(cache).matte, cache.picture)
+        if not (framing := self.framing):
+            return matte
+        placement = framing.place(matte, name=cache.picture.name)
+        return placement.layer(placement.without_specks(matte))
+
+    def result(self, image: Image) -> Result:
+        """The cut-out's layers."""
+        cache, framing = PictureCache.of(image), self.framing
+        picture, placement = cache.picture, None
+        # First, so that a bad one fails at once.
+        background = None if self.background is None else background_picture(self.background)
+        separation = self._separation(cache)
+        subject = with_alpha(separation.colours(self.despill), _keeping_holes(separation.matte, picture))
+        shadow = separation.shadow() if self.shadow else None
+        shadow = None if shadow is None else _keeping_holes(shadow, picture)
+        if framing:
+            placement = framing.place(subject[..., 3], shadow, picture.name)
+            subject, shadow = placement.cutout(subject), None if shadow is None else placement.shadow(shadow)
+        canvas = dataclasses.replace(picture, colours=subject[..., :3], alpha=None)
+        behind = None if background is None else read_background(background, canvas)
+        return Result(picture, placement, subject, shadow, behind)
 
     def cutout(self, image: Image) -> Floats:
-        """The subject's own colours with straight alpha, at the picture's size."""
-        from mattekit import foreground
-
-        cache = PictureCache.of(image)
-        matte = self._matte(cache)
-        colours = foreground.estimate_foreground(cache.picture.colours, matte)
-        return with_alpha(colours, _keeping_holes(matte, cache.picture))
+        """The subject's own colours with straight alpha, whatever the background."""
+        return dataclasses.replace(self, background=None, format="png", depth=None).result(image).flat()
 
     def pixels(self, image: Image) -> NDArray[Any]:
         """The finished product."""
-        cache = PictureCache.of(image)
         if self.product == "trimap":
-            return self.trimap(cache)
-        if self.product == "alpha":
-            return self.matte(cache)
-        if self.background is None:
-            return self.cutout(cache)
-        behind = read_background(self.background, cache.picture)  # first, so that a bad one fails at once
-        rgba = self.cutout(cache)
-        return blend(rgba[..., :3], rgba[..., 3], behind)
+            return self.trimap(image)
+        return self.matte(image) if self.product == "alpha" else self.result(image).flat()
 
     def render(self, image: Image) -> bytes:
         """The output file's contents."""
         cache, format = PictureCache.of(image), format_named(self.format)
-        format.check_size(*cache.picture.colours.shape[:2])
+        if not self.framing:
+            format.check_size(*cache.picture.colours.shape[:2])
         depth = self.depth or (format.depths[0] if self.product == "trimap" else None)
-        layered = format.layered and self.product == "cutout"
-        pixels, layers = self._layers(cache) if layered else (self.pixels(cache), None)
+        result = self.result(cache) if format.layered and self.product == "cutout" else None
         return encode_picture(
-            pixels,
+            result.flat() if result else self.pixels(cache),
             self.format,
             like=cache.picture,
             depth=depth,
             keep_metadata=self.keep_metadata,
-            layers=layers,
+            layers=result.layers() if result else None,
         )
 
     def parts(self) -> list[Part]:
         return [self, *self.guides.parts()] if self.product == "trimap" else super().parts()
 
     def own_footprint(self) -> Footprint:
-        return Footprint(per_pixel=_PICTURE_BYTES)
+        size = self.framing.size if self.framing else None
+        return Footprint(
+            models=_CANVAS_BYTES * math.prod(size) if size else 0,
+            per_pixel=_PICTURE_BYTES + (0 if self.plate is None else _PLATE_BYTES),
+        )
 
     def shared_files(self) -> dict[str, Path]:
         files = super().shared_files()
@@ -156,29 +216,28 @@ class Job(Part):
             files.pop("background", None)
         return files
 
-    def _layers(self, cache: PictureCache) -> tuple[Floats, list[Layer]]:
-        """The finished pixels, and the layers that add up to them."""
-        behind = None if self.background is None else read_background(self.background, cache.picture)
-        rgba = self.cutout(cache)
-        layers = subject_layers(cache.picture.pixels(), rgba)
-        if behind is None:
-            return rgba, layers
-        return blend(rgba[..., :3], rgba[..., 3], behind), [Layer("Background", behind), *layers]
+    def _separation(self, cache: PictureCache) -> "Separation":
+        from mattekit.backdrop.separation import Separation, find_backdrop
 
-    def _matte(self, cache: PictureCache) -> Alpha:
-        plate = self._plate(cache.picture)
+        plate = None if self.plate is None else read_picture(self.plate, "the plate")
         trimap = self.guides.trimap(cache)
         unknown = np.count_nonzero(trimap == UNKNOWN)
-        if unknown == 0:
-            return (trimap == FOREGROUND).astype(np.float32)
         if unknown == trimap.size:
             raise self._all_unknown()
-        if plate is None:
-            return self.method.matte(cache.shown(), trimap)
-        return self.method.matte_with_plate(cache.shown(), trimap, plate)
-
-    def _plate(self, picture: Picture) -> Colours | None:
-        return None if self.plate is None else read_picture(self.plate, "the plate").shown()
+        picture, shown, corrects = (
+            cache.picture,
+            cache.shown(),
+            self.method.heeds_backdrop or plate is not None,
+        )
+        # Before the matte, so that a wrong plate is refused quickly.
+        backdrop = (
+            find_backdrop(picture, shown, trimap, plate) if corrects or self.shadow or self.despill else None
+        )
+        matte = self.method.matte(shown, trimap) if unknown else (trimap == FOREGROUND).astype(np.float32)
+        separation = Separation(picture, shown, matte, backdrop)
+        if corrects:
+            separation.correct(trimap)
+        return separation
 
     def _all_unknown(self) -> InputError:
         name = self.guides.first.name

@@ -11,12 +11,13 @@ from typing import ParamSpec, TypeVar, Unpack, get_args
 import numpy as np
 
 from mattekit.errors import InputError
+from mattekit.framing import Framing
 from mattekit.guides import GuideOptions
 from mattekit.imaging.layers import blend, with_alpha
 from mattekit.io import Picture, Source, read_matte, read_picture
 from mattekit.io.background import is_transparent, read_background
 from mattekit.io.picture import name_of
-from mattekit.job import Job
+from mattekit.job import CutoutOptions, Job, MatteOptions
 from mattekit.methods.base import Method
 from mattekit.types import Alpha, Colours, Floats, Trimap
 
@@ -74,13 +75,17 @@ def make_trimap(image: Source, trimap: Source | None = None, **guides: Unpack[Gu
 
 @_strict
 def estimate_alpha(
-    image: Source, trimap: Source | None = None, method: str | Method = "auto", **guides: Unpack[GuideOptions]
+    image: Source,
+    trimap: Source | None = None,
+    method: str | Method = "auto",
+    **options: Unpack[MatteOptions],
 ) -> Alpha:
     """The matte: H×W float32 in 0..1.
 
     Args:
         image: the picture.
-        trimap, guides: what to cut out, as for `make_trimap`.
+        trimap, options: what to cut out, as for `make_trimap`; `crop`, `size` and `margin`, as for `frame`.
+        plate: the same view without the subject. The camera may have moved a little, or changed its exposure.
         method: a name such as "closed-form", or an options object such as `Isomap(neighbours=7)`.
 
     Example:
@@ -88,25 +93,49 @@ def estimate_alpha(
         >>> float(alpha.min()), float(alpha.max())
         (0.0, 1.0)
     """
-    return Job.of(trimap, method, **guides).matte(image)
+    return Job.of(trimap, method, **options).matte(image)
 
 
 @_strict
 def cutout(
-    image: Source, trimap: Source | None = None, method: str | Method = "auto", **guides: Unpack[GuideOptions]
+    image: Source,
+    trimap: Source | None = None,
+    method: str | Method = "auto",
+    **options: Unpack[CutoutOptions],
 ) -> Floats:
     """The subject's own colours with straight alpha: H×W×4 float32.
 
     Args:
         image: the picture.
-        trimap, guides: what to cut out, as for `make_trimap`.
-        method: as for `estimate_alpha`.
+        trimap, method, options: as for `estimate_alpha`.
+        shadow: keep the shadow that the subject casts on a plain backdrop or a plate, as black with alpha.
+        despill: take a coloured backdrop's hue out of opaque pixels too.
 
     Example:
         >>> rgba = mattekit.cutout("photo.png", mask="mask.png")
         >>> mattekit.write_picture("cutout.png", rgba)
     """
-    return Job.of(trimap, method, **guides).cutout(image)
+    return Job.of(trimap, method, **options).cutout(image)
+
+
+def frame(
+    cutout: Source, *, size: str | Sequence[int] | None = None, margin: str | float | None = None
+) -> Floats:
+    """A cut-out trimmed to its subject, or centred on a canvas: H×W×4 float32. Specks outside its bounds go.
+
+    Args:
+        cutout: a picture with straight alpha.
+        size: the canvas's width and height, which the subject is scaled to fit. Without it nothing is scaled.
+        margin: on each side of the tighter direction: whole pixels, or a share of the canvas as 0.05 or "5%".
+
+    Example:
+        >>> rgba = mattekit.cutout("photo.png", "trimap.png")
+        >>> mattekit.frame(rgba, size=(300, 200), margin=0.05).shape
+        (200, 300, 4)
+    """
+    framing, layer = Framing.of(size, margin), read_picture(cutout, "the cut-out")
+    alpha = np.ones(layer.colours.shape[:2], np.float32) if layer.alpha is None else layer.alpha
+    return framing.place(alpha, name=layer.name).cutout(with_alpha(layer.colours, alpha))
 
 
 def estimate_foreground(image: Source, alpha: Source) -> Colours:

@@ -6,6 +6,8 @@ from typing import Any
 
 from mattekit.cli.request import Request
 
+_COLOURS = ("background", "shadow", "despill")
+
 
 def _command(name: Any, summary: str, *, without: tuple[str, ...] = ()) -> Callable[..., None]:
     def command(**given: Any) -> None:
@@ -33,9 +35,9 @@ def _command(name: Any, summary: str, *, without: tuple[str, ...] = ()) -> Calla
 
 
 cutout = _command("cutout", "Cut an object out: straight alpha and clean colours.")
-alpha = _command("alpha", "Write the matte alone, in grey.", without=("background",))
+alpha = _command("alpha", "Write the matte alone, in grey.", without=_COLOURS)
 trimap = _command(
     "trimap",
     "Write the trimap that a guide becomes.",
-    without=("background", "method", "solver", "weights", "device"),
+    without=(*_COLOURS, "plate", "crop", "size", "margin", "method", "solver", "weights", "device"),
 )

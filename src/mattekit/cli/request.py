@@ -21,6 +21,8 @@ def _option(group: str, metavar: str, text: str, *names: str) -> Any:
 
 _output = partial(_option, "Output")
 _subject = partial(_option, "What to cut out")
+_framing = partial(_option, "Framing")
+_backdrop = partial(_option, "The backdrop")
 _batch = partial(_option, "Batches")
 _machine = partial(_option, "This machine")
 _method = partial(_option, "The papers' methods")
@@ -60,6 +62,14 @@ class Request:
     labels: Annotated[
         str | None, _subject("B,U,F", "A trimap's background, unknown and foreground, as in 0,1,2.")
     ] = None
+
+    crop: Annotated[bool, _framing("", "Trim to the subject.", "--crop")] = False
+    size: Annotated[str | None, _framing("WxH", "Scale the subject to fit a canvas, and centre it.")] = None
+    margin: Annotated[str | None, _framing("N|N%", "Leave this around it: pixels, or of the canvas.")] = None
+
+    shadow: Annotated[bool, _backdrop("", "Keep the shadow on a plain backdrop.", "--shadow")] = False
+    despill: Annotated[bool, _backdrop("", "Take a screen's colour off opaque parts.", "--despill")] = False
+    plate: Annotated[Path | None, _backdrop("F", "The same view without the subject.")] = None
 
     boxes: Annotated[Path | None, _batch("F.csv", "A box for each picture: image,x0,y0,x1,y1.")] = None
     overwrite: Annotated[bool, _batch("", "Replace retouched outputs and other files.", "--overwrite")] = (

@@ -7,6 +7,7 @@ import numpy as np
 
 from mattekit.errors import InputError
 from mattekit.framing.options import Framing
+from mattekit.imaging.layers import with_alpha
 from mattekit.imaging.regions import region_boxes, region_peaks
 from mattekit.imaging.resampling import Taps, cubic_taps, resample
 from mattekit.io.samples import check_size
@@ -75,6 +76,10 @@ class Placement:
         if canvas[covered].size:
             canvas[covered] = part if self.rows.scale == 1 else self._resampled(part)
         return canvas
+
+    def cutout(self, rgba: Floats) -> Floats:
+        """A cut-out on the canvas, without its specks."""
+        return self.layer(with_alpha(rgba[..., :3], self.without_specks(rgba[..., 3])))
 
     def without_specks(self, alpha: Alpha) -> Alpha:
         """The picture's matte without whatever lies outside the subject's bounds and does not touch them."""

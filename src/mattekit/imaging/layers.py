@@ -19,6 +19,21 @@ def with_alpha(colours: Colours, alpha: Alpha) -> Floats:
     return rgba
 
 
+def over_shadow(rgba: Floats, shadow: Alpha) -> Floats:
+    """A cut-out over a black layer, as one layer with straight alpha. Opaque pixels stay exactly as they are."""
+    out = np.empty_like(rgba)
+
+    def merge(start: int, stop: int) -> None:
+        own = rgba[start:stop, :, 3]
+        both = own + (1 - own) * shadow[start:stop]
+        share = np.divide(own, both, out=np.ones_like(own), where=both > 0)
+        np.multiply(rgba[start:stop], share[..., None], out=out[start:stop])
+        out[start:stop, :, 3] = both
+
+    parallel_ranges(merge, len(out), rows_per_piece(shadow.shape[1]))
+    return out
+
+
 def blend(colours: Colours, alpha: Alpha, background: Colours) -> Colours:
     """αF + (1 − α)B, which is exact where α is 0 or 1."""
     out = np.empty(colours.shape, np.float32)

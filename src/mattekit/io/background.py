@@ -44,14 +44,19 @@ def background_file(background: object) -> Path | None:
     return Path(background) if isinstance(background, os.PathLike) else None
 
 
-def read_background(background: Source | Sequence[float], like: Picture) -> Colours:
-    """The background at the size and in the colour space of `like`. A colour is a read-only view."""
+def background_picture(background: Source | Sequence[float]) -> Picture:
+    """The background as it was given. A colour is one pixel."""
     source: Any = background
     if isinstance(source, str):
         source = background_file(source) or parse_colour(source)
     if isinstance(source, tuple | list | np.ndarray) and np.shape(source) == (3,):
         source = np.reshape(source, (1, 1, 3))
-    picture = read_picture(source, "the background")
+    return read_picture(source, "the background")
+
+
+def read_background(background: Source | Sequence[float], like: Picture) -> Colours:
+    """The background at the size and in the colour space of `like`. A colour is a read-only view."""
+    picture = background_picture(background)
     colours = picture.colours
     if picture.alpha is not None:  # as viewers show it: on white
         colours = 1 + picture.alpha[..., None] * (colours - 1)

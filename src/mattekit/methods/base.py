@@ -6,8 +6,6 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-from mattekit.errors import OptionError
-from mattekit.messages import Keyword
 from mattekit.needs import Part
 
 if TYPE_CHECKING:
@@ -20,16 +18,14 @@ class Method(Part, ABC):
 
     Attributes:
         needs_foreground: whether it can only spread known alpha, and so cannot matte glass.
+        heeds_backdrop: whether a plain backdrop corrects its matte. A plate corrects any method's.
     """
 
     name: ClassVar[str]
     summary: ClassVar[str]
     needs_foreground: ClassVar[bool] = False
+    heeds_backdrop: ClassVar[bool] = False
 
     @abstractmethod
     def matte(self, colours: Colours, trimap: Trimap) -> Alpha:
         """The matte of a checked picture and trimap of one size. Known pixels come back exactly."""
-
-    def matte_with_plate(self, colours: Colours, trimap: Trimap, plate: Colours) -> Alpha:
-        """The same, given what lies behind each pixel."""
-        raise OptionError(f"the method {self.name} takes no ", Keyword("plate"))

@@ -17,8 +17,9 @@ from typing import Final
 
 import numpy as np
 
+from mattekit.imaging.filling import push_pull
 from mattekit.imaging.regions import region_peaks
-from mattekit.imaging.resampling import distance_to, read_only, resize
+from mattekit.imaging.resampling import distance_to, read_only
 from mattekit.methods.manifold.options import ClosedForm
 from mattekit.methods.transmatting.tiling import blend_tiles, plan_tiles
 from mattekit.runtime.compiler import kernel
@@ -146,20 +147,9 @@ def _nearby(sums: Floats) -> Floats:
     """For each cell, the colour of the nearest known pixels and how near they are."""
     if not sums[..., 3].any():
         return np.zeros_like(sums)
-    field = _push_pull(sums)
+    field = push_pull(sums, _FULL)
     field[..., 3] = 1 / (1 + distance_to(sums[..., 3] > 0) / _NEAR)
     return field
-
-
-def _push_pull(sums: Floats) -> Floats:
-    """Fill the holes in weighted colours from ever coarser copies (Gortler et al., 1996)."""
-    height, width, _ = sums.shape
-    weight = sums[..., 3:]
-    if height * width <= 16:
-        return np.broadcast_to(sums.sum(axis=(0, 1)) / weight.sum(), sums.shape).copy()
-    coarser = _push_pull(4 * resize(sums, (height + 1) // 2, (width + 1) // 2))
-    lacking = np.maximum(_FULL - weight, 0)
-    return np.divide(sums + lacking * resize(coarser, height, width), weight + lacking, dtype=np.float32)
 
 
 def _commonness(histogram: Floats) -> Floats:

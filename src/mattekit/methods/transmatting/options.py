@@ -56,6 +56,7 @@ class Auto(TransMatting):
 
     name: ClassVar[str] = "auto"
     summary: ClassVar[str] = "PAMM guides the network, at the scales that the trimap calls for"
+    heeds_backdrop: ClassVar[bool] = True
 
     def matte(self, colours: Colours, trimap: Trimap) -> Alpha:
         from mattekit.methods.transmatting.runner import Runner
