@@ -42,5 +42,5 @@ def needs_extra(extra: str, purpose: Phrase) -> Iterator[None]:
         raise UnavailableError(
             purpose,
             f" needs the '{extra}' extra ({error.name} is missing): "
-            f"run pip install '.[{extra}]' in mattekit's folder",
+            f'run pip install ".[{extra}]" in mattekit\'s folder',  # Windows's shell knows only double quotes
         ) from error

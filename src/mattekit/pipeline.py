@@ -52,6 +52,7 @@ def make_trimap(image: Source, trimap: Source | None = None, **guides: Unpack[Gu
     """The trimap that the guides become: H×W uint8, 0 background, 128 unknown, 255 foreground.
 
     A trimap or a mask starts the selection. Clicks and then scribbles correct it, or start it if they are first.
+    With none of them, or with only `not_points`, the picture's subject is found.
 
     Args:
         image: the picture.

@@ -1,5 +1,7 @@
 """Guides that combine, and the options that qualify them."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -72,6 +74,18 @@ def test_a_removal_takes_the_things_band_with_it(first, removing):
     before, after = mattekit.make_trimap(PHOTO, **first), mattekit.make_trimap(PHOTO, **first, **removing)
     assert np.array_equal(before[LEFT], after[LEFT])
     assert not after[:, 180:].any()
+
+
+def test_a_removal_leaves_no_specks_of_a_very_wide_band():
+    trimap = np.where((X > 185) & (Y < 170) & ~BLOCK, 128, BOTH_TRIMAP).astype(np.uint8)
+    after = mattekit.make_trimap(PHOTO, trimap, not_points=[(240, 80)])
+    assert np.array_equal(after, BALL_TRIMAP)
+
+
+def test_a_point_off_the_subject_corrects_the_found_one(monkeypatch):
+    found = SimpleNamespace(mask=np.float32(BALL | BLOCK), doubt=None)
+    monkeypatch.setattr(PictureCache, "subject", lambda cache: found)
+    assert error(BALL, not_points=[(240, 80)]) < 20
 
 
 def test_a_stroke_that_contradicts_nothing_only_makes_its_pixels_known():

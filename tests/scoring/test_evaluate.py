@@ -4,6 +4,7 @@ import shutil
 import sys
 from dataclasses import dataclass
 from html.parser import HTMLParser
+from io import BytesIO, TextIOWrapper
 from itertools import count
 
 import numba
@@ -207,6 +208,12 @@ def test_masks_are_scored_over_the_whole_picture_as_the_command_would_matte_them
         "doubt": None,
     }
     assert run("set", "--method", "closed-form")[0] == 1  # trimaps are never made up unasked
+
+
+def test_the_table_survives_a_pipe_with_a_narrow_code_page(run, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", pipe := TextIOWrapper(BytesIO(), "cp1251"))
+    assert run("set", "--predictions", "tool")[0] == 0
+    assert rb"MSE \xd71000" in pipe.detach().getvalue()
 
 
 def test_a_box_and_a_point_come_from_the_true_matte():

@@ -1,8 +1,9 @@
 """Which of the files given, or of a folder's, are pictures. None is decoded."""
 
 import functools
+import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
@@ -41,13 +42,14 @@ def check_readable(path: Path) -> None:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
-def identity_of(path: Path) -> tuple[int, int] | None:
+def identity_of(path: Path) -> Hashable | None:
     """The same under every name of a file: a link's, or another case where the file system ignores case."""
     try:
         status = path.stat()
     except OSError:
         return None
-    return status.st_dev, status.st_ino
+    # On Windows, some network and cloud drives give every file the number 0.
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.normcase(path.resolve())
 
 
 def same_file(one: Path, other: Path) -> bool:

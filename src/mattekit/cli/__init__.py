@@ -1,5 +1,6 @@
 """The `mattekit` command. Each subcommand imports what it needs when it runs, so that help is instant."""
 
+import io
 import logging
 import sys
 from typing import Annotated
@@ -64,6 +65,10 @@ def _fail(cause: str, status: int = 1) -> None:
 
 def main() -> None:
     """Run the command line. Exit status: 0 done, 1 some input failed, 2 wrong usage, 130 interrupted."""
+    if isinstance(
+        sys.stdout, io.TextIOWrapper
+    ):  # on Windows a pipe has a code page, which may lack a name's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     logger, log = logging.getLogger("mattekit"), _Log()
     logger.addHandler(log)
     logger.setLevel(logging.INFO)

@@ -28,7 +28,8 @@ def _command(name: Any, summary: str, *, without: tuple[str, ...] = ()) -> Calla
     command.__annotations__ = {option.name: option.annotation for option in options}
     command.__name__ = name
     command.__doc__ = (
-        f"{summary}\n\nClicks, and then scribbles, correct a mask or a trimap, or select by themselves. "
+        f"{summary}\n\nWith no guide it finds the subject, and --not-point corrects that. "
+        "Clicks, and then scribbles, correct a mask or a trimap, or select by themselves. "
         "Several pictures or a folder are a batch, in which each F may be a folder of files named as the pictures are."
     )
     return command

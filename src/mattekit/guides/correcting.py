@@ -39,9 +39,14 @@ def redrawn(trimap: Trimap, before: Alpha, after: Selection) -> Selection:
     # An edge that has not moved keeps its own band, however near it is to one that has.
     standing = (dilate(now, 1) ^ erode(now, 1)) & (dilate(was, 1) ^ erode(was, 1))
     limit = np.minimum(distance_to(standing), _BAND_REACH * max(trimap.shape))
-    for changed, combine in ((now & ~was, np.maximum), (was & ~now, np.minimum)):
-        if changed.any():
-            trimap = np.where(distance_to(changed) <= limit, combine(trimap, after.trimap), trimap)
+    for side, label, combine in ((now, FOREGROUND, np.maximum), (~now, BACKGROUND, np.minimum)):
+        if (changed := side & (was != now)).any():
+            near = distance_to(changed) <= limit
+            trimap = np.where(near, combine(trimap, after.trimap), trimap)
+            # What is left of a wide band, now cut off from the other side, would come out as specks.
+            others = trimap != label
+            stranded = _joined(others, others & dilate(near, 1)) & ~_joined(others, others & ~side)
+            trimap[stranded & (after.trimap == label)] = label
     return Selection(trimap, after.mask)
 
 

@@ -135,7 +135,7 @@ class Clicks(Corrector):
         return self._confined(redrawn(selection.trimap, outline, _outlined(after, cache, manner)), before)
 
     def own_footprint(self) -> Footprint:
-        return Footprint(models=1500 << 20)
+        return Footprint(models=750 << 20)
 
     def own_models(self) -> object:
         from mattekit.guides.clicks import model_name

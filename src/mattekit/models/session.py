@@ -36,7 +36,7 @@ def open_session(path: str | os.PathLike[str], device: str = "cpu", threads: int
     if provider not in onnxruntime.get_available_providers():
         raise UnavailableError(
             "this onnxruntime cannot use CUDA: "
-            "run pip uninstall onnxruntime && pip install 'onnxruntime-gpu[cuda,cudnn]'"
+            'run pip uninstall onnxruntime onnxruntime-gpu, and then pip install "onnxruntime-gpu[cuda,cudnn]"'
         )
     if device == "cuda":
         onnxruntime.preload_dlls()  # or it would not find the CUDA that pip installed
