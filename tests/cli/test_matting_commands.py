@@ -215,7 +215,7 @@ def test_every_option_of_the_job_reaches_python_and_the_command():
     fields = {field.name for part in (Job, Manner) for field in dataclasses.fields(part)} - {"guides"}
     assert fields <= JobOptions.__optional_keys__
     flags = {field.name for field in dataclasses.fields(Request)} | {"points", "not_points", "product"}
-    assert JobOptions.__optional_keys__ - {"plate"} <= flags
+    assert JobOptions.__optional_keys__ <= flags
 
 
 def test_the_command_leaves_the_collector_as_it_found_it(command):
