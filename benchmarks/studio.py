@@ -1,7 +1,8 @@
-"""Time the studio in real Chromium: python benchmarks/studio.py IMAGE TRIMAP [--megapixels 12] [--method auto]
+"""Time the studio in real Chromium: python benchmarks/studio.py IMAGE [--add X,Y] [--megapixels 12]
 
-The picture and its trimap are enlarged to the given size. A stroke is timed inside the page, from the lift of
-the pointer to the frame in which its result is drawn.
+The picture is enlarged to the given size. An edit is timed inside the page, from the lift of the pointer to the frame
+in which its result is drawn. `--add` is a thing beside the subject, in the pixels of IMAGE;
+by default it is the example's shuttle.
 """
 
 import argparse
@@ -9,17 +10,15 @@ import statistics
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
-
-import mattekit
 from mattekit.imaging.resampling import resize
 from mattekit.io import read_picture, write_picture
 from mattekit.runtime.threads import thread_count
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "studio"))
-from studio_driver import Retoucher, chromium, serving
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from studio.studio_driver import Retoucher, chromium, serving
 
 STOPWATCH = """() => {
     const picture = document.getElementById('picture');
@@ -31,46 +30,39 @@ STOPWATCH = """() => {
 }"""
 
 
-def enlarge(image, trimap, megapixels, folder):
-    colours, labels = read_picture(image).colours, mattekit.make_trimap(image, trimap)
-    scale = (megapixels * 1e6 / labels.size) ** 0.5
-    height, width = (round(side * scale) for side in labels.shape)
-    rows, columns = np.arange(height) * labels.shape[0] // height, np.arange(width) * labels.shape[1] // width
-    write_picture(folder / "photo.jpg", resize(colours, height, width))
-    write_picture(folder / "trimap.png", labels := labels[np.ix_(rows, columns)])
-    return labels
-
-
 def report(name, milliseconds):
     print(f"{name:<52}{statistics.median(milliseconds):>8.0f}{max(milliseconds):>8.0f}", flush=True)
 
 
-def time_strokes(user, name, count, until, *, during_detail=False):
-    """Short strokes about the middle of the stage, with keep and remove in turn so that each changes the guide."""
-    page, times = user.page, []
-    for _ in range(count + 1):
-        page.keyboard.press("x")
-        page.mouse.move(560, 380)
-        page.mouse.down()
-        page.mouse.move(620, 400, steps=4)
-        if during_detail:
-            with page.expect_request("**/detail"):
-                page.mouse.up()
-        else:
-            page.mouse.up()
-        user.wait_until_shown(until, "detail")
-        times.append(page.evaluate("shown"))
+@contextmanager
+def timed(name):
+    start = time.perf_counter()
+    yield
+    report(name, [1000 * (time.perf_counter() - start)])
+
+
+def time_edits(user, name, count, until, *points):
+    """The same drag again and again, keeping and removing in turn so that each changes the selection."""
+    times = []
+    for turn in range(count + 1):
+        if until == "preview":
+            user.page.locator("#picture[data-shows=preview], #picture[data-shows=exact]").wait_for()
+            user.page.wait_for_timeout(500)  # into the work at full size, which this edit must interrupt
+        (user.alt_drag if turn % 2 else user.drag)(*points)
+        user.wait_until_shown(until, "exact")
+        times.append(user.page.evaluate("shown"))
     for result in dict.fromkeys(["preview", until]):
-        report(f"stroke to {result}, {name}", [shown[result] for shown in times[1:]])
+        report(
+            f"{name}, to the {result} pixels", [shown.get(result) or shown["exact"] for shown in times[1:]]
+        )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("image")
-    parser.add_argument("trimap")
+    parser.add_argument("--add", default="395,160")
     parser.add_argument("--megapixels", type=float, default=12)
-    parser.add_argument("--method", default="auto")
-    parser.add_argument("--strokes", type=int, default=8)
+    parser.add_argument("--edits", type=int, default=7)
     given = parser.parse_args()
 
     with (
@@ -78,47 +70,31 @@ def main():
         serving(folder := Path(name)) as server,
         chromium() as browser,
     ):
-        trimap = enlarge(given.image, given.trimap, given.megapixels, folder)
-        height, width = trimap.shape
-        print(
-            f"{width}×{height}, {(trimap == 128).mean():.0%} unknown, {given.method}, {thread_count()} threads"
-        )
-        print(f"{'milliseconds':<52}{'median':>8}{'worst':>8}")
+        colours = read_picture(given.image).colours
+        scale = (given.megapixels * 1e6 / colours[..., 0].size) ** 0.5
+        height, width = (round(side * scale) for side in colours.shape[:2])
+        write_picture(folder / "photo.jpg", resize(colours, height, width))
+        print(f"{width}×{height}, {thread_count()} threads\n{'milliseconds':<52}{'median':>8}{'worst':>8}")
         page = browser.new_page(viewport={"width": 1366, "height": 768})
-        page.set_default_timeout(180_000)
+        page.set_default_timeout(600_000)
         user = Retoucher(page)
         user.visit(server.address)
         page.evaluate(STOPWATCH)
 
-        start = time.perf_counter()
-        user.choose("Choose a picture…", folder / "photo.jpg")
-        user.wait_until_shown("photo")
-        report("opening", [1000 * (time.perf_counter() - start)])
-        page.get_by_label("Method").select_option(given.method)
-        user.press("Remove")
-        user.drag((0.03 * width, 0.9 * height), (0.03 * width, 0.05 * height), (0.97 * width, 0.05 * height))
-        user.press("Keep")
-        user.drag((0.5 * width, 0.6 * height), (0.5 * width, 0.8 * height))
-        time_strokes(user, "scribbles only", given.strokes, "preview")
-
-        with page.expect_response("**/guides/trimap?*"):
-            user.choose("Load trimap…", folder / "trimap.png")
-        page.locator("[data-action=findEdge]:disabled").wait_for()
-        time_strokes(user, "trimap", given.strokes, "preview")
-        user.press("Cut-out")
-        time_strokes(user, "whole picture in view", given.strokes, "detail")
-        time_strokes(user, "while detail is being made", given.strokes, "preview", during_detail=True)
-
-        rows, columns = np.nonzero(trimap[::16, ::16] == 128)
-        page.keyboard.press("Control+1")
-        x, y = user.on_screen(16 * int(columns[len(rows) // 4]), 16 * int(rows[len(rows) // 4]))
-        page.mouse.wheel(x - 590, y - 390)
-        time_strokes(user, "at 100% on the edge", given.strokes, "detail")
-
-        for kind in ("trimap", "matte", "cutout"):
-            start = time.perf_counter()
-            user.export(kind)
-            report(f"export of the {kind}", [1000 * (time.perf_counter() - start)])
+        with page.expect_response("**/study"):
+            with timed("opening, to the preview pixels"):
+                user.choose("Choose a picture…", folder / "photo.jpg")
+                user.wait_until_shown("preview", "exact")
+            page.mouse.move(600, 400)
+        thing = [scale * float(place) for place in given.add.split(",")]
+        stroke = (0.45 * width, 0.6 * height), (0.5 * width, 0.62 * height)
+        for tool, edit, points in (("Select", "click", [thing]), ("Keep", "stroke", stroke)):
+            user.press(tool)
+            time_edits(user, edit, given.edits, "exact", *points)
+            time_edits(user, f"{edit} while finishing", given.edits, "preview", *points)
+        user.wait_until_shown("exact")
+        with timed("export of the cut-out"):
+            user.export("cutout")
 
 
 if __name__ == "__main__":

@@ -16,6 +16,10 @@ class Keyword:
         return f"{self.name}={'' if self.value is None else repr(self.value)}"
 
 
+class Detail(str):
+    """Another library's own words, which help a programmer and no one else."""
+
+
 Phrase: TypeAlias = str | Keyword
 
 

@@ -1,11 +1,14 @@
 """A real server and a real browser, for the tests and the benchmark."""
 
+import base64
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 from playwright.sync_api import Browser, Page, sync_playwright
+from studio.studio_scene import pixels_of
 
 from mattekit.studio.server import Server
 
@@ -48,6 +51,16 @@ class Retoucher:
         self.page.goto(address)
         self.page.locator("body:not(.starting)").wait_for()
 
+    def forget(self) -> None:
+        """Leave the page, and clear all that it stored."""
+        origin = self.page.evaluate("location.origin")
+        self.page.evaluate("() => { Storage.prototype.setItem = () => {}; sessionStorage.clear(); }")
+        self.page.goto("about:blank")
+        self.page.unroute_all()
+        device = self.page.context.new_cdp_session(self.page)
+        device.send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": "all"})
+        device.detach()
+
     def press(self, name: str) -> None:
         self.page.get_by_role("button", name=name, exact=True).click()
 
@@ -68,10 +81,42 @@ class Retoucher:
             self.page.mouse.move(*self.on_screen(*point))
         self.page.mouse.up()
 
+    def alt_drag(self, *points: tuple[float, float]) -> None:
+        self.page.keyboard.down("Alt")
+        self.drag(*points)
+        self.page.keyboard.up("Alt")
+
+    def rest(self) -> None:
+        """Wait until all that was asked for has been done."""
+        self.page.locator("#stage[aria-busy=false]").wait_for()
+
     def wait_until_shown(self, *results: str) -> None:
-        """Wait for the current guide's "preview" or "detail"."""
+        """Wait for the current selection's "preview" or "exact" pixels."""
+        self.rest()
         self.page.evaluate("new Promise(requestAnimationFrame)")
         self.page.locator(",".join(f"#picture[data-shows={result}]" for result in results)).wait_for()
+
+    def screen(self) -> np.ndarray:
+        """The stage's own pixels under the sheet, without any marks."""
+        script = """async () => {
+            await new Promise(requestAnimationFrame);
+            const canvas = document.getElementById('picture');
+            return canvas.toDataURL().split(',')[1];
+        }"""
+        pixels = pixels_of(base64.b64decode(self.page.evaluate(script)))
+        rows, columns = (np.flatnonzero(pixels[..., 3].any(axis=axis)) for axis in (1, 0))
+        return pixels[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1, :3]
+
+    def trimap(self) -> np.ndarray:
+        return pixels_of(self.export("trimap"))
+
+    def matte(self) -> np.ndarray:
+        return pixels_of(self.export("matte")) / 255
+
+    def choose_format(self, format: str) -> None:
+        self.press("Export")
+        self.page.get_by_label("Format").select_option(format)
+        self.page.keyboard.press("Escape")
 
     def export(self, kind: str) -> bytes:
         self.press("Export")

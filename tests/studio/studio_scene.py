@@ -33,3 +33,8 @@ def pixels_of(data: bytes):
 def command_output(output: Path, *arguments) -> bytes:
     app([*map(str, arguments), "-o", str(output)], standalone_mode=False)
     return output.read_bytes()
+
+
+def file(name: str, data: bytes) -> dict:
+    """What a file chooser is given."""
+    return {"name": name, "mimeType": "application/octet-stream", "buffer": data}

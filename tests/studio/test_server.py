@@ -20,13 +20,18 @@ from studio.studio_scene import command_output, disc, pixels_of, png
 
 from mattekit.errors import InputError, UnavailableError
 from mattekit.io import encode_picture, write_picture
+from mattekit.methods.transmatting.options import Auto
+from mattekit.notices import listening
 from mattekit.studio import server as server_module
+from mattekit.studio.cells import cells_of
 from mattekit.studio.guard import UPLOAD_LIMIT
-from mattekit.studio.run_length import from_runs, to_runs
+from mattekit.studio.paintings import Paintings
+from mattekit.studio.run_length import to_runs
 from mattekit.studio.server import Server
 
 COLOURS, ALPHA, TRIMAP = disc()
-RUNS = to_runs(TRIMAP)
+STEP = {"runs": to_runs(cells_of(TRIMAP))}
+WHOLE = {"region": [0, 0, 160, 120], "scale": 1}
 
 
 def client_of(server):
@@ -56,7 +61,9 @@ def picture(client):
     return upload(client, png(COLOURS))
 
 
-@pytest.mark.parametrize("path", ["/", "/api/settings", "/api/argument", f"/api/paintings/{'0' * 32}"])
+@pytest.mark.parametrize(
+    "path", ["/", "/api/settings", "/api/given/0", f"/api/paintings/{'0' * 32}", f"/api/archive/{'0' * 32}"]
+)
 @pytest.mark.parametrize("token", ["", "wrong", "é"])
 def test_the_token_is_needed(client, path, token):
     assert client.get(path, headers={"X-Token": ""}, params={"token": token}).status_code == 403
@@ -90,7 +97,7 @@ def test_nothing_but_the_page_is_served(client, path):
 
 def test_a_background_cannot_name_a_file(client, picture, tmp_path):
     (tmp_path / "other.png").write_bytes(png(COLOURS))
-    asked = {"runs": RUNS, "kind": "cutout", "colour": str(tmp_path / "other.png")}
+    asked = {"step": STEP, "look": {"kind": "cutout", "colour": str(tmp_path / "other.png")}}
     assert client.post(f"{picture}/export", json=asked).status_code == 422
 
 
@@ -107,11 +114,12 @@ def test_an_upload_past_the_limit_is_refused_before_its_body(server, header, sta
 @pytest.mark.parametrize(
     ("path", "asked", "words"),
     [
-        ("preview", {"runs": [0, 5]}, "The guide does not cover the picture's 160×120 pixels."),
-        ("preview", {"runs": RUNS, "method": "magic"}, "There is no method 'magic'"),
-        ("preview", {"runs": "none"}, "The request is malformed at body.runs"),
-        ("photo", {"region": [200, 0, 300, 10], "scale": 1}, "The view is outside the picture."),
-        ("export", {"runs": RUNS, "kind": "cutout", "format": "jpg"}, "JPEG has no transparency"),
+        ("preview", {"step": {"runs": [0, 5]}}, "The selection does not cover the picture."),
+        ("preview", {"step": {"runs": [2, 19200]}}, "The selection is all unknown"),
+        ("preview", {"step": STEP, "method": "magic"}, "There is no method 'magic'"),
+        ("preview", {"step": {"runs": "none"}}, "The request is malformed at body.step.runs"),
+        ("click", {"step": STEP, "point": [200, 0]}, "That is outside the picture."),
+        ("export", {"step": STEP, "look": {"kind": "cutout"}, "format": "jpg"}, "JPEG has no transparency"),
     ],
 )
 def test_a_bad_request_gets_a_plain_sentence(client, picture, path, asked, words):
@@ -128,7 +136,8 @@ def test_each_export_is_the_commands_file(client, tmp_path, kind, command, forma
     write_picture(tmp_path / "deep.tif", COLOURS.astype(np.uint16) * 256)
     (tmp_path / "trimap.png").write_bytes(png(TRIMAP))
     picture = upload(client, (tmp_path / "deep.tif").read_bytes())
-    exported = client.post(f"{picture}/export", json={"runs": RUNS, "kind": kind, "format": format}).content
+    asked = {"step": STEP, "look": {"kind": kind}, "format": format}
+    exported = client.post(f"{picture}/export", json=asked).content
     arguments = command, tmp_path / "deep.tif", "--trimap", tmp_path / "trimap.png"
     assert exported == command_output(tmp_path / f"out.{format}", *arguments)
 
@@ -137,57 +146,72 @@ def test_a_guides_notice_reaches_the_page(client, picture):
     response = client.post(
         f"{picture}/guides/trimap?name=hard.png", content=png(np.uint8(255) * (ALPHA > 0.5))
     )
-    assert "has no unknown region" in response.headers["X-Notices"]
+    [notice] = json.loads(response.headers["X-Notices"])
+    assert "has no unknown region" in notice
+    assert notice.endswith("use Load mask.")
 
 
-def test_an_export_reports_clipping_but_not_its_own_working_files(client):
+def test_an_export_reports_clipping_and_a_view_does_not(client):
     picture = upload(client, encode_picture(COLOURS / np.float32(100), "tif", depth=32))
-    asked = {"runs": to_runs(np.uint8(255) * (ALPHA > 0.5)), "kind": "cutout"}
+    asked = {"step": STEP, "look": {"kind": "cutout"}, "view": WHOLE}
+    assert "X-Notices" not in client.post(f"{picture}/exact", json=asked).raise_for_status().headers
     [notice] = json.loads(client.post(f"{picture}/export", json=asked).headers["X-Notices"])
     assert "clipped" in notice
 
 
-def test_rough_strokes_become_a_band_around_the_edge(client, picture):
-    strokes = np.full(TRIMAP.shape, 128, np.uint8)
-    strokes[50:70, 70:90], strokes[:, :10], strokes[:, -10:] = 255, 0, 0
-    asked = {"runs": to_runs(strokes), "method": "closed-form"}
-    trimap = from_runs(client.post(f"{picture}/edge", json=asked).json()["runs"], *TRIMAP.shape)
-    assert (trimap == 128).mean() < 0.5
-    assert ALPHA[trimap == 255].mean() > 0.98
-    assert ALPHA[trimap == 0].mean() < 0.02
+def test_errors_hold_no_flags_and_no_other_librarys_words(client, picture):
+    stripes = np.uint8([[200, 90, 0], [0, 90, 200], [90, 0, 200]])[np.arange(120) // 40, None].repeat(160, 1)
+    refusals = [
+        client.post(f"{picture}/guides/trimap?name=t.png", content=png(stripes)),
+        client.post("/api/pictures?name=half.png", content=png(COLOURS)[:-400]),
+    ]
+    assert [(response.status_code, re.findall(r"--|=|\(|vips", response.text)) for response in refusals] == [
+        (400, [])
+    ] * 2
 
 
-def test_a_picture_is_encoded_once_for_many_clicks(client, monkeypatch):
-    encoded = []
-
-    class Segmenter:
-        def __init__(self, colours):
-            encoded.append(colours)
-
-        def mask(self, points, not_points, box):
-            return ALPHA
-
-    monkeypatch.setattr("mattekit.guides.clicks.Segmenter", Segmenter)
+def test_the_views_and_the_exports_of_one_selection_share_one_matte(client, monkeypatch):
+    sizes, matte = [], Auto.matte
+    monkeypatch.setattr(Auto, "matte", lambda *given: sizes.append(given[2].shape) or matte(*given))
     picture = upload(client, png(COLOURS // 2))
-    for points in ([[80, 60]], [[80, 60], [70, 50]]):
-        runs = client.post(f"{picture}/selection", json={"points": points}).json()["runs"]
-        assert from_runs(runs, *TRIMAP.shape)[[0, 60], [0, 80]].tolist() == [0, 255]
-    assert len(encoded) == 1
+    for look in ({"kind": "matte"}, {"kind": "cutout"}, {"kind": "cutout", "colour": "#ffffff"}):
+        for path in ("exact", "export"):
+            client.post(
+                f"{picture}/{path}", json={"step": STEP, "look": look, "view": WHOLE}
+            ).raise_for_status()
+    assert sizes == [TRIMAP.shape]
 
 
-def test_only_the_last_few_pictures_are_held(client):
-    pictures = [upload(client, png(np.full((4, 4), grey, np.uint8))) for grey in range(4)]
+def test_only_the_last_few_pictures_are_held_and_passing_ones_push_none_out(client):
+    pictures = [upload(client, png(np.full((4, 4), grey, np.uint8))) for grey in range(5)]
+    for grey in range(5, 9):
+        client.post("/api/pictures?name=a&passing=true", content=png(np.full((4, 4), grey, np.uint8)))
     answers = [client.post(f"{path}/photo", json={"region": [0, 0, 4, 4], "scale": 1}) for path in pictures]
-    assert [answer.status_code for answer in answers] == [410, 200, 200, 200]
+    assert [answer.status_code for answer in answers] == [410, 200, 200, 200, 200]
     assert (pixels_of(answers[3].content) == 3).all()
 
 
 def test_a_folder_that_cannot_hold_paintings_is_reported(tmp_path):
     (tmp_path / "file").touch()
     with serving(tmp_path / "file" / "paintings") as server, client_of(server) as client:
-        assert client.get(f"/api/paintings/{'0' * 32}").json() is None
-        response = client.put(f"/api/paintings/{'0' * 32}", json={"version": 1, "time": 0, "step": {}})
+        nothing = client.get(f"/api/paintings/{'0' * 32}?pixels=4")
+        response = client.put(nothing.url, json={}, headers={"If-Match": nothing.headers["ETag"]})
+    assert nothing.json() is None
     assert response.text.startswith("Cannot keep your painting in")
+
+
+@pytest.mark.parametrize(
+    "contents", ["", "{", "[]", '{"version": 2}', '{"version":1,"time":0,"step":{"runs":[1,3]}}']
+)
+def test_a_damaged_painting_is_set_aside_and_a_later_versions_is_not(tmp_path, contents):
+    for name, text in (("old", contents), ("new", '{"version": 3}')):
+        (tmp_path / f"{name}.json").write_text(text)
+    with listening((heard := []).append):
+        assert Paintings(tmp_path).load("old", pixels=4) == b"null"
+        assert Paintings(tmp_path).load("new", pixels=4) == b'{"version": 3}'
+    [aside] = tmp_path.glob("old.*")
+    assert aside.read_text() == contents
+    assert [str(aside) in notice for notice in heard] == [True]
 
 
 def test_a_taken_port_is_an_error_only_if_it_was_asked_for(tmp_path, monkeypatch):
@@ -206,6 +230,9 @@ def test_a_bad_picture_is_refused_before_listening(tmp_path):
         Server(tmp_path / "notes.png", 0, tmp_path)
     with pytest.raises(InputError, match=r"cannot read .*absent\.png"):
         Server(tmp_path / "absent.png", 0, tmp_path)
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(InputError, match="there are no pictures in"):
+        Server(tmp_path / "empty", 0, tmp_path)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
@@ -227,7 +254,7 @@ def test_the_command_prints_its_address_and_ctrl_c_stops_it_even_during_an_expor
                 pool.submit(
                     client.post,
                     f"{upload(client, png(COLOURS))}/export",
-                    json={"runs": RUNS, "kind": "matte"},
+                    json={"step": STEP, "look": {"kind": "matte"}},
                 )
                 assert run.stdout.readline() == "exporting\n"
                 run.send_signal(signal.SIGINT)

@@ -15,7 +15,10 @@ from mattekit.errors import UnavailableError, needs_extra
 
 def studio(
     image: Annotated[
-        Path | None, typer.Argument(metavar="[IMAGE]", help="The picture to open.", readable=False)
+        Path | None,
+        typer.Argument(
+            metavar="[IMAGE]", help="The picture, or the folder of them, to open.", readable=False
+        ),
     ] = None,
     port: Annotated[
         int | None,
@@ -25,7 +28,7 @@ def studio(
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
 ) -> None:
-    """Click, paint and watch the matte, in your browser."""
+    """Check a cut-out and correct it by clicks and brushes, in your browser."""
     import webbrowser
 
     with needs_extra("studio", "the studio"):

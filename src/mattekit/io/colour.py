@@ -12,6 +12,7 @@ from mattekit.io.fork import fork_safe
 from mattekit.io.icc import describes
 from mattekit.io.samples import to_depth, to_floats
 from mattekit.io.vips import first_line, libvips, to_image
+from mattekit.messages import Detail
 from mattekit.runtime.threads import parallel_ranges, rows_per_piece
 from mattekit.types import Floats
 
@@ -51,7 +52,9 @@ def _transform(colours: NDArray[Any], old: bytes | None, new: bytes | None) -> N
             )
         return image.numpy().reshape(colours.shape)  # the slow part: Ctrl-C here must leave no folder
     except libvips().Error as error:
-        raise InputError(f"the picture's colour profile cannot be used ({first_line(error)})") from error
+        raise InputError(
+            "the picture's colour profile cannot be used", Detail(f" ({first_line(error)})")
+        ) from error
 
 
 def srgb_to_linear(pixels: Floats) -> Floats:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mattekit.errors import InputError
 
-_EXTENSIONS = {
+PICTURE_EXTENSIONS = {
     *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".webp", ".gif"),
     *(
         ".heic",
@@ -32,7 +32,7 @@ _SYSTEM_NAMES = {
 
 
 def has_picture_extension(path: Path) -> bool:
-    return path.suffix.lower() in _EXTENSIONS
+    return path.suffix.lower() in PICTURE_EXTENSIONS
 
 
 def without_working_files(paths: list[Path]) -> list[Path]:

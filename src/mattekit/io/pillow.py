@@ -13,6 +13,7 @@ from mattekit.io.colour import cmyk_to_srgb, lab_to_srgb
 from mattekit.io.metadata import Metadata
 from mattekit.io.samples import Samples, check_size, stated_resolution, to_depth
 from mattekit.io.vips import first_line
+from mattekit.messages import Detail
 
 _FAILURES = (*exif.MALFORMED, RuntimeError, EOFError)
 
@@ -28,7 +29,9 @@ def open_as(plugin: str, stream: BinaryIO, name: str) -> Any:
 
 
 def damaged(name: str, error: Exception) -> InputError:
-    return InputError(f"{name} is truncated, damaged or of an unusual kind ({first_line(error)})")
+    return InputError(
+        f"{name} is truncated, damaged or of an unusual kind", Detail(f" ({first_line(error)})")
+    )
 
 
 def decode(plugin: str, stream: BinaryIO, name: str) -> Samples:

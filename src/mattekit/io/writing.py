@@ -21,6 +21,7 @@ from mattekit.io.metadata import Metadata
 from mattekit.io.picture import Picture, name_of
 from mattekit.io.samples import check_finite, to_depth
 from mattekit.io.vips import MILLIMETRES_PER_INCH, first_line, libvips, to_image
+from mattekit.messages import Detail
 from mattekit.notices import notify
 
 if TYPE_CHECKING:
@@ -229,7 +230,7 @@ def _encode(
     try:
         data = getattr(image, f"{kind.name}save_buffer")(keep=keep, **kind.options)
     except libvips().Error as error:
-        raise OutputError(f"cannot encode {kind.name.upper()}: {first_line(error)}") from error
+        raise OutputError(f"cannot encode {kind.name.upper()}", Detail(f": {first_line(error)}")) from error
     if kind.name == "png" and metadata.xmp:
         return png.with_xmp(data, metadata.xmp)
     return exif.add_to_tiff(data, metadata.exif) if kind.name == "tiff" and metadata.exif else data

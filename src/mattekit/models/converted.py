@@ -11,6 +11,7 @@ from typing import Final, Self
 
 from mattekit.errors import InputError, UnavailableError
 from mattekit.io.atomic import write_bytes
+from mattekit.messages import Detail
 from mattekit.models import hub
 from mattekit.models.table import DINOV2, SAM, Hosted
 
@@ -89,7 +90,9 @@ class Converted:
             config = json.loads((source / hub.CONFIG).read_bytes())
             return bytes(build(config, load_file(source / hub.WEIGHTS), self.side, self.quantised))
         except (SafetensorError, ValueError, KeyError, TypeError) as error:
-            raise InputError(f"{source} is damaged or is another kind of model ({error})") from error
+            raise InputError(
+                f"{source} is damaged or is another kind of model", Detail(f" ({error})")
+            ) from error
 
 
 @cache

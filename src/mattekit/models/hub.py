@@ -8,6 +8,7 @@ from typing import Final
 
 import mattekit
 from mattekit.errors import InputError, UnavailableError
+from mattekit.messages import Detail
 from mattekit.models.table import Hosted
 
 CONFIG: Final = "config.json"
@@ -49,8 +50,9 @@ def download(repository: str, name: str, revision: str | None = None) -> Path:
         ) from error
     except Exception as error:  # those of the hub and of its HTTP library share no base class
         raise UnavailableError(
-            f"the model {repository} is not on this machine and could not be fetched from huggingface.co "
-            f"({type(error).__name__}): run `mattekit models fetch` with a connection"
+            f"the model {repository} is not on this machine and could not be fetched from huggingface.co",
+            Detail(f" ({type(error).__name__})"),
+            ": run `mattekit models fetch` with a connection",
         ) from error
     finally:
         logger.setLevel(level)

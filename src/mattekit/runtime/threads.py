@@ -7,8 +7,9 @@ import contextlib
 import math
 import os
 import threading
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TypeVar
 
@@ -66,14 +67,34 @@ def set_threads(count: int | None) -> None:
     _new_pool()
 
 
+_cancellation: ContextVar[threading.Event | None] = ContextVar("cancellation", default=None)
+
+
+@contextlib.contextmanager
+def cancelled_by(event: threading.Event) -> Iterator[None]:
+    """Once `event` is set, this thread's work inside the block raises `CancelledError` at its next piece."""
+    before = _cancellation.set(event)
+    try:
+        yield
+    finally:
+        _cancellation.reset(before)
+
+
 def parallel_map(
     function: Callable[[Item], Result], items: Iterable[Item], most: int | None = None
 ) -> list[Result]:
     """`[function(item) for item in items]`, `most` at a time. The caller works too, so calls may nest."""
     work = list(items)
     helpers = min(_count, most or _count, len(work)) - 1
+    cancellation = _cancellation.get()
+
+    def piece(item: Item) -> Result:
+        if cancellation and cancellation.is_set():
+            raise CancelledError
+        return function(item)
+
     if helpers < 1:
-        return [function(item) for item in work]
+        return [piece(item) for item in work]
 
     results: dict[int, Result] = {}
     pending = iter(range(len(work)))
@@ -86,7 +107,7 @@ def parallel_map(
                     index = next(pending, None)
                 if index is None:
                     return
-                results[index] = function(work[index])
+                results[index] = piece(work[index])
         except BaseException:  # an error or Ctrl-C stops the other threads after their current piece
             abandoned.set()
             raise

@@ -1,6 +1,7 @@
 """The application: the page, the routes, the guard, and every failure as a plain sentence."""
 
 import mimetypes
+from concurrent.futures import CancelledError
 from pathlib import Path
 
 from fastapi import FastAPI, Request
@@ -8,11 +9,13 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from mattekit.errors import MattingError
 from mattekit.studio.guard import PAGE_PATH, Guard
 from mattekit.studio.library import NotOpenError
 from mattekit.studio.notices import Notices, sentence
+from mattekit.studio.paintings import ChangedSinceError
 from mattekit.studio.routes import Studio, router
 
 _PAGE = Path(__file__).parent / "page"
@@ -25,7 +28,8 @@ def create_app(studio: Studio, port: int, token: str) -> FastAPI:
     app.include_router(router)
     app.get("/")(lambda: FileResponse(_PAGE / "index.html"))
     app.mount(PAGE_PATH, StaticFiles(directory=_PAGE))
-    for kind in (MattingError, NotOpenError, MemoryError, HTTPException, RequestValidationError, Exception):
+    expected = MattingError, NotOpenError, ChangedSinceError, CancelledError, MemoryError, ClientDisconnect
+    for kind in (*expected, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, _explain)
     app.add_middleware(Notices)
     app.add_middleware(Guard, port=port, token=token)
@@ -39,6 +43,10 @@ def _explain(_: Request, error: Exception) -> PlainTextResponse:
             status, text = 400, error.message
         case NotOpenError():
             status, text = 410, str(error)
+        case ChangedSinceError():
+            status, text = 412, str(error)
+        case CancelledError() | ClientDisconnect():
+            status, text = 499, "cancelled"  # nobody is listening
         case MemoryError():
             status, text = 507, "out of memory: close other programs, or use a smaller picture"
         case HTTPException():

@@ -5,20 +5,32 @@ import json
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from mattekit.messages import Keyword, worded
+from mattekit import messages
+from mattekit.messages import Detail, Keyword, worded
 from mattekit.notices import listening
 
-_CONTROLS = {"mask": "Load mask"}
+_CONTROLS = {
+    "mask": "Load mask",
+    "trimap": "Load trimap",
+    "background": "a background",
+    "plate": "empty plate",
+    "shadow": "Keep the shadow",
+    "transparent": "Transparent object",
+    "points": "a click",
+    "not_points": "an Alt-click",
+    "box": "a box",
+    "labels": "an image editor that makes them black, grey and white",
+}
 
 
 def _control(keyword: Keyword) -> str:
-    """The page's name for an option, or the command that has it if the page does not."""
-    return _CONTROLS.get(keyword.name) or f"mattekit trimap --{keyword.name} {keyword.value or ''}".strip()
+    return _CONTROLS.get(keyword.name, f"the {keyword.name.replace('_', ' ')}")
 
 
 def sentence(message: str) -> str:
-    """A message as the page shows it. A file's name at its start keeps its case."""
-    text = worded(message, _control)
+    """A message as the page shows it, in the names of its controls. A file's name at its start keeps its case."""
+    phrases = message.phrases if isinstance(message, messages.Message) else [message]
+    text = "".join(worded(phrase, _control) for phrase in phrases if not isinstance(phrase, Detail))
     first = text.partition(" ")[0]
     return (
         (first.capitalize() if first.isalpha() and first.islower() else first)

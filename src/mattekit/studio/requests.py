@@ -2,52 +2,75 @@
 
 from typing import Annotated, Literal, TypeAlias
 
-from pydantic import BaseModel, Field, JsonValue
+from pydantic import BaseModel, Field, FiniteFloat
 
-from mattekit.errors import InputError
-from mattekit.studio.views import Region
+from mattekit.guides.base import Edge
 
 IDENTITY = "^[0-9a-f]{32}$"
-Point: TypeAlias = tuple[int, int]
+Identity: TypeAlias = Annotated[str, Field(pattern=IDENTITY)]
+
+
+class Step(BaseModel):
+    """A picture's selection, with the settings that belong to it."""
+
+    runs: list[int]
+    transparent: bool = False
+    edge: Edge = "auto"
+    plate: Identity | None = None
 
 
 class View(BaseModel):
-    """A part of the picture, and how many screen pixels show each of its own."""
+    """Left, top, right and bottom in the picture's pixels, and how many of the screen's show each of those."""
 
-    region: tuple[int, int, int, int]
-    scale: Annotated[float, Field(ge=1e-6, le=1)]
-
-    def within(self, whole: Region) -> Region:
-        region = Region(*self.region).grown(0, whole)
-        if region.left >= region.right or region.top >= region.bottom:
-            raise InputError("the view is outside the picture")
-        return region
+    region: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
+    scale: Annotated[FiniteFloat, Field(gt=0)]
 
 
-class Matting(BaseModel):
-    runs: list[int]
+class Frame(BaseModel):
+    size: tuple[int, int] | None
+    margin: float
+
+
+class Look(BaseModel):
+    """What is made of the matte."""
+
+    kind: Literal["cutout", "matte", "trimap"]
+    # Only these two forms of background, since any other text would be taken for a file's path.
+    colour: Annotated[str, Field(pattern="^#[0-9a-f]{6}$")] | None = None
+    scene: Identity | None = None
+    shadow: bool = False
+    framing: Frame | None = None
+
+
+class Subject(BaseModel):
+    edge: Edge = "auto"
+
+
+class Edit(BaseModel):
+    step: Step
+
+
+class Click(Edit):
+    point: tuple[int, int] | None = None
+    box: tuple[int, int, int, int] | None = None
+    adds: bool = True
+
+
+class Matting(Edit):
     method: str = "auto"
 
 
-class Detail(Matting):
+class Output(Matting):
+    look: Look
+
+
+class Exact(Output):
     view: View
 
 
-class Export(Matting):
-    kind: Literal["cutout", "matte", "trimap"]
+class Export(Output):
+    """The file comes back, or goes under `name` into an `archive`."""
+
     format: str = "png"
-    # Only these two forms of background, since any other text would be taken for a file's path.
-    colour: Annotated[str, Field(pattern="^#[0-9a-f]{6}$")] | None = None
-    scene: Annotated[str, Field(pattern=IDENTITY)] | None = None
-
-
-class Clicks(BaseModel):
-    points: list[Point] = []
-    not_points: list[Point] = []
-    box: tuple[int, int, int, int] | None = None
-
-
-class Painting(BaseModel):
-    version: int
-    time: int
-    step: dict[str, JsonValue]
+    archive: Identity | None = None
+    name: str = ""

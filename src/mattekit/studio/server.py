@@ -12,15 +12,15 @@ from typing import Final
 import numpy as np
 import uvicorn
 
-from mattekit.errors import InputError, MattingError, UnavailableError
-from mattekit.io import read_picture
-from mattekit.methods import resolve
+from mattekit.errors import MattingError, UnavailableError
+from mattekit.guides import Selection
+from mattekit.job import Job
 from mattekit.studio.app import create_app
-from mattekit.studio.guard import UPLOAD_LIMIT
+from mattekit.studio.given import Given
 from mattekit.studio.library import Library
 from mattekit.studio.paintings import Paintings
-from mattekit.studio.routes import File, Studio
-from mattekit.studio.views import Views
+from mattekit.studio.rendering import Renderer
+from mattekit.studio.routes import Studio
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN
 
 HOST: Final = "127.0.0.1"
@@ -32,21 +32,21 @@ class Server:
     """Listens from the moment it is made, and answers on a thread of its own between `start` and `stop`.
 
     Args:
-        image: the picture to open first.
+        image: the picture or the folder to open first.
         port: by default the usual one, or any if that is taken. 0 also means any.
         folder: where paintings are kept.
     """
 
     def __init__(self, image: Path | None, port: int | None, folder: Path) -> None:
-        library, argument = Library(), _read(image) if image else None
-        if argument:
-            library.open(argument.data, argument.name)
+        given, library = Given(image), Library()
+        if image and not given.is_folder:
+            library.open(given.read(0), given.names[0])
         self._socket = _listen(port)
         self.port: int = self._socket.getsockname()[1]
         self.token = secrets.token_urlsafe(24)
         self.address = f"http://{HOST}:{self.port}/?token={self.token}"
-        studio = Studio(library, Paintings(folder), argument)
-        app = create_app(studio, self.port, self.token)
+        self._studio = Studio(given, Paintings(folder), library, Renderer(library))
+        app = create_app(self._studio, self.port, self.token)
         config = uvicorn.Config(app, log_level="error", lifespan="off", ws="none", proxy_headers=False)
         self._uvicorn = uvicorn.Server(config)
         self._thread = threading.Thread(target=self._uvicorn.run, args=[[self._socket]], daemon=True)
@@ -64,17 +64,7 @@ class Server:
         self._uvicorn.should_exit = True
         self._thread.join(patience)
         self._socket.close()
-
-
-def _read(image: Path) -> File:
-    try:
-        if image.stat().st_size > UPLOAD_LIMIT:
-            raise InputError(
-                f"{image} is over the studio's limit of {UPLOAD_LIMIT >> 20} MiB: use mattekit cutout"
-            )
-        return File(os.fsencode(image.name).decode(errors="replace"), image.read_bytes())
-    except OSError as error:
-        raise InputError(f"cannot read {image}: {error.strerror}") from error
+        self._studio.archives.close()
 
 
 def _listen(port: int | None) -> socket.socket:
@@ -91,4 +81,4 @@ def _warm_up() -> None:
     """Load the kernels and the network while the user is still opening the page."""
     trimap = np.repeat(np.array([[BACKGROUND, UNKNOWN, FOREGROUND]] * 96, np.uint8), 32, axis=1)
     with suppress(MattingError):  # the first preview will say the same, on the page
-        Views(read_picture(trimap)).preview(trimap, resolve("auto"))
+        Job.of(Selection(trimap)).cutout(trimap)

@@ -1,45 +1,18 @@
-// The trimap as the page holds it: one byte a pixel, at the picture's full size.
+// The selection as the page holds it: one byte a pixel, at the picture's full size. cells.py reads the same values.
 
 export const BLANK = 0; // not marked yet. It counts as unknown, but has no tint, and a fill stops at its edge
 export const REMOVE = 1;
 export const UNKNOWN = 2;
-export const KEEP = 3;
-export const SHEER = 4; // kept until the object was called transparent, and unknown while it is
+export const KEEP = 3; // unknown too while the object is called transparent
+export const SHEER = 4; // unknown, and a part of the subject
+export const SOLID = 5; // kept, even in a transparent object
+export const INNER = 6; // unknown, just inside the selection's outline
+export const OUTER = 7; // unknown, just outside it
 export const LABEL = 7; // the bits that hold one of the above
-export const PAINTED = 8; // set by hand, so a new selection leaves it alone
+export const PAINTED = 8; // set by hand, so a click elsewhere leaves it alone
 
-export const LABELS = { keep: KEEP, unknown: UNKNOWN, remove: REMOVE };
-
-const GREYS = [128, 0, 128, 255, 128];
-const FROM_GREY = { 0: REMOVE, 128: UNKNOWN, 255: KEEP };
-
-/** Runs are [value, length, value, length, …] in row order. History, storage and requests all use them. */
-export function toRuns(cells) {
-  const runs = [];
-  const words = new Uint32Array(cells.buffer, 0, cells.length >> 2);
-  for (let start = 0, end = 0; start < cells.length; start = end) {
-    const value = cells[start];
-    while (end & 3 && end < cells.length && cells[end] === value) end++;
-    if (!(end & 3)) {
-      let word = end >> 2;
-      while (word < words.length && words[word] === value * 0x01010101) word++;
-      end = word << 2;
-    }
-    while (end < cells.length && cells[end] === value) end++;
-    runs.push(value, end - start);
-  }
-  return runs;
-}
-
-export function eachRun(runs, visit) {
-  for (let index = 0, start = 0; index < runs.length; start += runs[index + 1], index += 2) {
-    visit(runs[index], start, start + runs[index + 1]);
-  }
-}
-
-export const mapRuns = (runs, change) => runs.map((number, index) => (index & 1 ? number : change(number)));
-export const toGreys = (runs) => mapRuns(runs, (value) => GREYS[value & LABEL]);
-export const fromGreys = (runs) => mapRuns(runs, (grey) => FROM_GREY[grey]);
+/** For each label, the one that it looks like. */
+export const looks = ({ transparent }) => [BLANK, REMOVE, UNKNOWN, transparent ? SHEER : KEEP, SHEER, KEEP, UNKNOWN, UNKNOWN];
 
 /** Set every pixel whose centre is within `radius` of the segment. The shape is convex: one span a row. */
 export function drawSegment({ cells, width, height }, [ax, ay], [bx, by], radius, value) {
@@ -63,25 +36,26 @@ export function drawSegment({ cells, width, height }, [ax, ay], [bx, by], radius
   }
 }
 
-/** Set the connected area that has the same label as the pixel at (x, y). */
-export function floodFill({ cells, width }, x, y, value) {
+/** Set the connected area that looks like the pixel at (x, y). */
+export function floodFill({ cells, width }, look, x, y, value) {
   const seeds = [y * width + x];
-  const label = cells[seeds[0]] & LABEL;
-  if (label === (value & LABEL)) return;
+  const area = look[cells[seeds[0]] & LABEL];
+  if (area === look[value & LABEL]) return;
+  const matches = (index) => look[cells[index] & LABEL] === area;
   while (seeds.length) {
     let left = seeds.pop();
-    if ((cells[left] & LABEL) !== label) continue;
+    if (!matches(left)) continue;
     const rowStart = left - (left % width);
     let right = left;
-    while (left > rowStart && (cells[left - 1] & LABEL) === label) left--;
-    while (right < rowStart + width && (cells[right] & LABEL) === label) right++;
+    while (left > rowStart && matches(left - 1)) left--;
+    while (right < rowStart + width && matches(right)) right++;
     cells.fill(value, left, right);
     for (const step of [-width, width]) {
       if (left + step < 0 || left + step >= cells.length) continue;
       for (let index = left + step, inside = false; index < right + step; index++) {
-        const matches = (cells[index] & LABEL) === label;
-        if (matches && !inside) seeds.push(index);
-        inside = matches;
+        const wasInside = inside;
+        inside = matches(index);
+        if (inside && !wasInside) seeds.push(index);
       }
     }
   }

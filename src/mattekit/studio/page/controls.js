@@ -1,20 +1,20 @@
 // Keeps the bars and the panel in step with the state.
 
-import { LARGEST_BRUSH } from "./actions.js";
+import { LARGEST_BRUSH, obstacleTo } from "./actions.js";
 import { settings } from "./api.js";
 import { actualScale } from "./camera.js";
 import { element } from "./dom.js";
-import { canExport } from "./exporting.js";
 import { state, update, watch } from "./state.js";
 
-const HINTS = {
-  select: "Click the subject or drag a box. Alt-click what stays out.",
-  keep: "Paint what is surely subject. Stay clear of its edge.",
-  unknown: "Paint over hair, fur, blur and glass. The matte is worked out there.",
-  remove: "Paint what is surely background. Stay clear of the subject’s edge.",
-  fill: "Click an area of the guide to fill it.",
-  hand: "Drag to move the picture. With any tool, hold Space.",
-  zoom: "Click to zoom in. Alt-click to zoom out.",
+const TOOLS = {
+  select: ["Select", "Click or box what is missing. Alt-click or Alt-box what should go."],
+  keep: ["Keep brush", "Paint what is surely subject. Stay clear of its edge."],
+  remove: ["Remove brush", "Paint what is surely background. Stay clear of the subject’s edge."],
+  unknown: ["Hair brush", "Paint over hair, fur and blur. That marks them unknown, so they are worked out afresh."],
+  sheer: ["See-through brush", "Paint over glass, a veil or smoke, right up to its edge."],
+  fill: ["Fill", "Click an area of the guide to fill it, such as the inside of an outline."],
+  hand: ["Hand", "Drag to move the picture. With any tool, hold Space or press the arrows."],
+  zoom: ["Zoom", "Click to zoom in. Alt-click to zoom out."],
 };
 
 const all = (selector) => document.querySelectorAll(selector);
@@ -25,30 +25,30 @@ function show(keys, render) {
   render();
 }
 
-function nextStep() {
-  const { painting, tool, asked } = state;
-  if (!painting?.missing || asked) return "";
-  if (painting.missing === "remove") return "Now paint some background with the Remove brush";
-  return tool === "select" ? "Click the subject, or drag a box round it" : "Paint inside the subject with the Keep brush";
-}
-
 for (const { name, summary } of settings.methods) {
   element("method").append(Object.assign(new Option(name, name), { title: summary }));
 }
-element("method").addEventListener("change", ({ target }) => update({ method: target.value }));
 element("size").addEventListener("input", ({ target }) => update({ brush: Math.round(LARGEST_BRUSH ** target.value) }));
-element("transparent").addEventListener("change", ({ target }) => state.painting.setTransparent(target.checked));
+element("transparent").addEventListener("change", ({ target }) => state.painting.set({ transparent: target.checked }));
 element("colour").addEventListener("input", ({ target }) => update({ colour: target.value }));
 element("colour").addEventListener("click", () => update({ backdrop: "colour", view: "cutout" }));
 element("upload-limit").textContent = settings.upload_limit / 2 ** 20;
 
-for (const key of ["view", "label", "click", "backdrop"]) {
+for (const input of all("[data-sets]")) {
+  const key = input.dataset.sets;
+  const property = { checkbox: "checked", number: "valueAsNumber" }[input.type] ?? "value";
+  input.addEventListener("change", () => input.reportValidity() && update({ [key]: input[property] }));
+  input.addEventListener("blur", () => (input[property] = state[key]));
+  show([key], () => (input[property] = state[key]));
+}
+
+for (const key of ["view", "filling", "click", "backdrop", "frame"]) {
   const choices = all(`[data-${key}]`);
   for (const choice of choices) {
     choice.addEventListener("click", () => {
       const value = choice.dataset[key];
       if (value === "picture" && (!state.scene || state.backdrop === value)) return element("scene-file").click();
-      update({ [key]: value, ...(key === "backdrop" && { view: "cutout" }) });
+      update({ [key]: value, ...(["backdrop", "frame"].includes(key) && { view: "cutout" }) });
     });
   }
   show([key], () => choices.forEach((choice) => (choice.ariaPressed = choice.dataset[key] === state[key])));
@@ -63,30 +63,41 @@ show(["picture"], () => {
   document.title = picture ? `${picture.file.name} · mattekit studio` : "mattekit studio";
 });
 
-show(["tool", "label", "spaceHeld", "canSelect"], () => {
-  const { tool, label, canSelect } = state;
+show(["tool", "label", "spaceHeld"], () => {
+  const { tool, label } = state;
   const active = tool === "brush" ? `${label}Brush` : tool;
-  for (const choice of all("#tools .tool")) choice.ariaPressed = choice.dataset.action === active;
+  for (const choice of all("#tools .tool[data-action]")) choice.ariaPressed = choice.dataset.action === active;
   for (const options of all("[data-for]")) options.hidden = options.dataset.for !== tool;
-  const name = tool === "brush" ? `${label} brush` : tool;
-  element("tool-name").textContent = name[0].toUpperCase() + name.slice(1);
-  element("tool-hint").textContent = HINTS[tool === "brush" ? label : tool];
+  [element("tool-name").textContent, element("tool-hint").textContent] = TOOLS[tool === "brush" ? label : tool];
   element("canvas").className = state.spaceHeld ? "hand" : tool;
-  button("select").disabled = !canSelect;
-  button("select").title = canSelect ? "Select by clicks or a box (W)" : "Clicks need mattekit’s ‘clicks’ extra";
 });
 
-show(["painting", "revision", "asked", "backdrop", "tool"], () => {
-  const { painting } = state;
-  element("next").textContent = nextStep();
-  if (!painting) return;
-  button("undo").disabled = !painting.canUndo && !state.asked;
-  button("redo").disabled = !painting.canRedo;
-  button("findEdge").disabled = !painting.hasGaps || painting.missing;
-  button("clear").disabled = painting.isBlank;
-  element("transparent").checked = painting.step.transparent;
-  for (const item of all("[data-export]")) item.disabled = !canExport(item.dataset.export);
+// A button that cannot act still takes the pointer and the focus, so that it can say why.
+const titles = new Map([...all("[data-action]")].map((control) => [control, control.title]));
+show(["painting", "revision", "stroking", "backdrop", "format", "exporting", "everyPicture"], () => {
+  for (const [control, title] of titles) {
+    const obstacle = obstacleTo(control.dataset.action);
+    Object.assign(control, { ariaDisabled: obstacle && "true", title: obstacle ?? title });
+    const caption = control.querySelector("small");
+    if (caption) caption.textContent = obstacle ?? title;
+  }
 });
+
+show(["painting", "revision"], () => {
+  if (!state.painting) return;
+  const { transparent, edge, plate } = state.painting.step;
+  element("transparent").checked = transparent;
+  for (const name of ["auto", "hard", "soft"]) button(`${name}Edge`).ariaPressed = name === edge;
+  button("removePlate").hidden = !plate;
+  button("loadPlate").textContent = plate ? "Change…" : "Choose…";
+});
+
+show(["frame"], () => {
+  element("canvas-size").hidden = state.frame !== "size";
+  element("canvas-margin").hidden = state.frame === "whole";
+});
+
+show(["strip"], () => (element("every-picture").hidden = !state.strip.length));
 
 show(["brush"], () => {
   element("size").value = Math.log(state.brush) / Math.log(LARGEST_BRUSH);
@@ -94,8 +105,8 @@ show(["brush"], () => {
 });
 
 show(["method"], () => {
-  element("method").value = state.method;
   element("method").title = element("method").selectedOptions[0].title;
+  if (state.method !== "auto") element("advanced").open = true;
 });
 
 show(["view", "compare", "split", "preview"], () => {
@@ -104,7 +115,7 @@ show(["view", "compare", "split", "preview"], () => {
   element("divider").hidden = !comparing || !state.preview;
   element("divider").style.left = `${100 * state.split}%`;
   element("divider").ariaValueNow = Math.round(100 * state.split);
-  element("result").disabled = !state.preview;
+  element("result").classList.toggle("blank", !state.preview);
   element("result").dataset.action = state.view === "cutout" ? "showMatte" : "showCutout";
   element("result").ariaLabel = state.view === "cutout" ? "Show the matte" : "Show the cut-out";
 });
@@ -114,10 +125,4 @@ show(["backdrop", "colour"], () => {
   element("colour").classList.toggle("chosen", state.backdrop === "colour");
 });
 
-show(["camera"], () => (button("actualSize").textContent = `${Math.round((100 * state.camera.scale) / actualScale())}%`));
-
-show(["busy"], () => {
-  element("busy").hidden = !state.busy.length;
-  element("busy-text").textContent = state.busy.length ? `${state.busy[0].words}…` : "";
-  element("stage").ariaBusy = state.busy.length > 0;
-});
+watch(["camera"], () => (button("actualSize").textContent = `${Math.round((100 * state.camera.scale) / actualScale())}%`));

@@ -13,6 +13,8 @@ const PLAIN = {
   1: "keep",
   2: "unknown",
   3: "remove",
+  4: "sheer",
+  r: "unknownBrush",
   x: "swap",
   "[": "smaller",
   "]": "larger",
@@ -22,7 +24,14 @@ const PLAIN = {
   y: "showCutout",
   a: "onBlack",
   t: "onWhite",
+  m: "onClear",
   p: "compare",
+  arrowleft: "panLeft",
+  arrowright: "panRight",
+  arrowup: "panUp",
+  arrowdown: "panDown",
+  pageup: "previous",
+  pagedown: "next",
   "?": "help",
   escape: "cancel",
 };
@@ -31,7 +40,7 @@ const WITH_COMMAND = {
   z: "undo",
   y: "redo",
   o: "open",
-  s: "exportCutout",
+  s: "export",
   0: "fit",
   1: "actualSize",
   "=": "zoomIn",
@@ -39,23 +48,36 @@ const WITH_COMMAND = {
   "-": "zoomOut",
 };
 
-/** Space presses a control that was reached by keyboard. After a click, or over the picture, it pans. */
-const pans = (event) => state.pointer || !event.target.matches("button, input, select");
+const REPEATING = /^(undo|redo|smaller|larger|zoom.+|pan.+)$/;
+
+const isTyping = (target) => target.matches("select, input[type=number]");
+const isSliding = (target, key) => /^(arrow|page)/.test(key) && target.matches("input[type=range], [role=slider]");
+
+let reachedByKeyboard = false;
+addEventListener("pointerdown", () => (reachedByKeyboard = false), true);
+
+/** Space presses the control that has the focus. Over the picture it pans instead, unless Tab put the focus there. */
+const pans = ({ target }) => !target.matches("button, input, select, summary") || (state.pointer && !reachedByKeyboard);
 
 document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
-  if (key === " " && pans(event)) {
-    event.preventDefault();
-    document.activeElement.blur();
-    return update({ spaceHeld: true });
-  }
+  if (key === "tab") reachedByKeyboard = true;
   // Many layouts type the brackets with AltGr, which Windows reports as Ctrl and Alt.
   const command = (event.ctrlKey || event.metaKey) && !event.altKey;
+  if (!command && (isTyping(event.target) || isSliding(event.target, key))) return;
+  if (key === " " && (state.spaceHeld || pans(event))) {
+    event.preventDefault();
+    return update({ spaceHeld: true });
+  }
   const name = command && event.shiftKey && key === "z" ? "redo" : (command ? WITH_COMMAND : PLAIN)[key];
   if (!name) return;
   if (key !== "escape") event.preventDefault();
-  act(name);
+  if (!event.repeat || REPEATING.test(name)) act(name);
 });
 
-document.addEventListener("keyup", (event) => event.key === " " && update({ spaceHeld: false }));
+document.addEventListener("keyup", (event) => {
+  if (event.key !== " " || !state.spaceHeld) return;
+  event.preventDefault();
+  update({ spaceHeld: false });
+});
 window.addEventListener("blur", () => update({ spaceHeld: false }));

@@ -2,10 +2,12 @@
 // which reads the state afresh. So answers arrive in order, and the server never works through a backlog.
 
 import { ConnectionError } from "./api.js";
-import { complain, dismiss } from "./messages.js";
+import { complain } from "./messages.js";
+import { state } from "./state.js";
 
 const RETRY_MS = 1500;
 
+/** A failure is shown under `topic`, which the job dismisses when it has done its work. */
 export function lane(topic, job) {
   let running = false;
   let wanted = false;
@@ -17,11 +19,11 @@ export function lane(topic, job) {
     running = true;
     while (wanted) {
       wanted = false;
+      const { picture } = state;
       try {
         await job();
-        dismiss(topic);
       } catch (error) {
-        complain(topic, error);
+        if (state.picture === picture) complain(topic, error);
         if (error instanceof ConnectionError) ask(RETRY_MS);
       }
     }

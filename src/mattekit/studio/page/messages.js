@@ -1,8 +1,9 @@
-// Errors and notices, shown over the stage. Each topic has at most one, so repeats do not pile up.
+// Errors and notices, shown over the stage. Each topic has at most one, so repeats neither pile up nor blink.
 
-import { element } from "./dom.js";
+import { element, fromTemplate } from "./dom.js";
 
 const NOTICE_MS = 7000;
+const LASTING = ["connection", "browser", "saving"]; // true of any picture
 const shown = new Map();
 
 export function dismiss(topic) {
@@ -10,9 +11,14 @@ export function dismiss(topic) {
   shown.delete(topic);
 }
 
+export function dismissThePictures() {
+  for (const topic of shown.keys()) if (!LASTING.includes(topic)) dismiss(topic);
+}
+
 function show(topic, words, kind) {
+  if (shown.get(topic)?.textContent === words) return shown.get(topic);
   dismiss(topic);
-  const message = element("message").content.firstElementChild.cloneNode(true);
+  const message = fromTemplate("message");
   message.classList.add(kind);
   message.setAttribute("role", kind === "error" ? "alert" : "status");
   message.querySelector("p").textContent = words;
@@ -27,8 +33,12 @@ export function notify(words) {
   setTimeout(() => shown.get(words) === message && dismiss(words), NOTICE_MS);
 }
 
+export const warn = (topic, words) => show(topic, words, "warning");
+
+export const wasCancelled = (error) => error.name === "AbortError";
+
 export function complain(topic, error) {
-  show(error.topic ?? topic, error.message, "error");
+  if (!wasCancelled(error)) show(error.topic ?? topic, error.message, "error");
 }
 
 /** Run `work`, and show its failure until it next succeeds. */

@@ -1,84 +1,113 @@
-// Files that come in: the picture, a guide for it, and a scene to put behind the cut-out.
+// Pictures that come in: one or a folder of them, and a scene to put behind the cut-out.
 
-import { layer, request, requestFor, sending, settings, upload } from "./api.js";
-import { fit } from "./camera.js";
-import { fromGreys } from "./cells.js";
-import { element, onFile } from "./dom.js";
-import { notify, reporting } from "./messages.js";
-import { Painting } from "./painting.js";
+import { layer, request, settings, upload } from "./api.js";
+import { wholeOf } from "./camera.js";
+import { recentFile, rememberFile } from "./database.js";
+import { element, onFiles } from "./dom.js";
+import { dismissThePictures, notify, reporting } from "./messages.js";
 import { cancelDrag } from "./pointers.js";
-import { state, update, whileBusy } from "./state.js";
-import { lastOpened, rememberOpened, savedHistory } from "./storage.js";
+import { findSubject, loadGuide, loadPlate } from "./selection.js";
+import { last } from "./session.js";
+import { state, until, update, whileBusy } from "./state.js";
+import { keptPainting, saved } from "./storage.js";
 
 const OVERVIEW_PIXELS = 2e6;
 const BRUSHES_ACROSS = 28;
 
-let latest;
+let opening = null;
 
-function overview(picture) {
-  const { width, height } = picture;
-  const scale = Math.min(Math.sqrt(OVERVIEW_PIXELS / (width * height)), 1);
-  return layer(picture, "photo", { region: [0, 0, width, height], scale });
+function overview(picture, signal) {
+  const scale = Math.sqrt(OVERVIEW_PIXELS / (picture.width * picture.height));
+  return layer(picture, "photo", { json: { region: wholeOf(picture), scale }, signal });
 }
 
-const reading = (file, work) => reporting("file", () => whileBusy(`Opening ${file.name}`, work));
+/** Let the edits that were asked for finish, so that none is lost. */
+async function leave() {
+  cancelDrag();
+  state.painting?.stopWaiting((edit) => edit.first);
+  await until(["revision"], () => !state.painting?.waiting.length);
+}
 
-function openPicture(chosen) {
-  latest = chosen;
-  return reading(chosen, async () => {
-    sending(chosen);
-    // A copy, since a chosen file becomes unreadable once it changes on disk.
-    const file = new File([await chosen.arrayBuffer()], chosen.name);
-    const picture = await upload(file);
-    const [photo, history] = await Promise.all([overview(picture), savedHistory(picture)]);
-    if (latest !== chosen) return;
+/** `item` is {name, read}, where `read` gives the file. */
+export function openItem(item) {
+  opening?.abort();
+  opening = new AbortController();
+  const work = async (signal) => {
+    const picture = await upload(await item.read(), { signal, quiet: true });
+    const photo = await overview(picture, signal);
+    await leave();
+    const found = await saved(picture);
+    signal.throwIfAborted();
     cancelDrag();
-    const painting = new Painting(picture, history);
-    const brush = Math.ceil(Math.max(picture.width, picture.height) / BRUSHES_ACROSS);
-    const tool = painting.isBlank && state.canSelect ? "select" : "brush";
-    const cleared = { photoDetail: null, preview: null, detail: null, asked: null };
-    update({ ...cleared, picture, painting, photo, brush, tool, label: "keep", view: "guide" });
-    fit();
-    rememberOpened(file);
-    if (!painting.isBlank) notify("Your painting on this picture is as you left it.");
-  });
+    dismissThePictures();
+    const fresh = { camera: { ...state.camera, fitted: true }, brush: Math.ceil(Math.max(picture.width, picture.height) / BRUSHES_ACROSS) };
+    const { camera, brush } = !state.picture && last?.picture === picture.id ? last : fresh;
+    const cleared = { photoDetail: null, preview: null, exact: null };
+    update({ ...cleared, picture, painting: keptPainting(picture, found), photo, item, camera, brush });
+    if (found.history) notify("Your work on this picture is as you left it.");
+    else findSubject({ first: true });
+    for (const notice of [...picture.notices, ...found.notices]) notify(notice);
+    await rememberFile(picture);
+  };
+  return reporting("file", () => whileBusy(`Opening ${item.name}`, work, opening));
 }
 
-function loadGuide(kind, file) {
-  const { picture, painting } = state;
-  return reading(file, async () => {
-    const [query, options] = sending(file);
-    const { runs } = await (await requestFor(picture, `guides/${kind}?${query}`, options)).json();
-    if (state.painting !== painting) return;
-    update({ asked: null, tool: "brush" });
-    painting.replace(fromGreys(runs));
-  });
+const itemOf = (file) => ({ name: file.webkitRelativePath?.replace(/^[^/]*\//, "") || file.name, read: async () => file });
+
+function openItems(items, first = items[0]) {
+  if (!first) return notify("There are no pictures in that folder.");
+  if (items.length > 1) update({ strip: items });
+  return openItem(first);
 }
 
-function openScene(file) {
-  return reading(file, async () => {
-    const scene = await upload(file);
-    update({ scene: { ...scene, ...(await overview(scene)) }, backdrop: "picture", view: "cutout" });
-  });
+const isPicture = ({ name }) => !name.startsWith(".") && settings.extensions.some((end) => name.toLowerCase().endsWith(end));
+const byName = (a, b) => a.name.localeCompare(b.name, undefined, { numeric: true });
+
+const openFiles = (files) => openItems(files.map(itemOf).sort(byName));
+
+async function filesIn(entry) {
+  if (entry.isFile) return isPicture(entry) ? [await new Promise(entry.file.bind(entry))] : [];
+  const [reader, files] = [entry.createReader(), []];
+  for (let some; (some = await new Promise(reader.readEntries.bind(reader))).length; ) {
+    for (const child of some) files.push(...(await filesIn(child)));
+  }
+  return files;
+}
+
+function openScene(file, changes) {
+  const work = async (signal) => {
+    const scene = await upload(file, { signal });
+    update({ scene: { ...scene, bitmap: (await overview(scene, signal)).bitmap }, backdrop: "picture", ...changes });
+    await rememberFile(scene);
+  };
+  return reporting("file", () => whileBusy(`Opening ${file.name}`, work));
 }
 
 /** After a reload, the picture that was open. Otherwise the one named on the command line, or the last one. */
 export async function openFirstPicture() {
-  const last = await lastOpened();
-  if (settings.argument && !last?.inThisRun) {
-    await openPicture(new File([await (await request("argument")).blob()], settings.argument));
-  } else if (last) {
-    await openPicture(last.file);
+  if (state.backdrop === "picture") {
+    const scene = await recentFile(last.scene);
+    update({ backdrop: "vivid" });
+    if (scene) await openScene(scene);
   }
+  const items = settings.pictures.map((name, index) => ({
+    name,
+    read: async () => new File([await (await request(`given/${index}`)).blob()], name.split("/").at(-1)),
+  }));
+  const file = last && (last.inThisRun || !items.length) && (await recentFile(last.picture));
+  const listed = last?.inThisRun && items.length > 1 && items.find(({ name }) => name === last.item);
+  if (file || items.length) await openItems(items, listed || (file ? itemOf(file) : items[0]));
 }
 
-onFile("picture-file", openPicture);
-onFile("trimap-file", (file) => loadGuide("trimap", file));
-onFile("mask-file", (file) => loadGuide("mask", file));
-onFile("scene-file", openScene);
+onFiles("picture-file", openFiles);
+onFiles("folder-file", (files) => openFiles(files.filter(isPicture)));
+onFiles("trimap-file", ([file]) => loadGuide("trimap", file));
+onFiles("mask-file", ([file]) => loadGuide("mask", file));
+onFiles("plate-file", ([file]) => loadPlate(file));
+onFiles("scene-file", ([file]) => openScene(file, { view: "cutout" }));
 
 document.addEventListener("paste", ({ clipboardData }) => {
-  if (clipboardData.files.length) openPicture(clipboardData.files[0]);
+  if (clipboardData.files.length) openFiles([...clipboardData.files]);
 });
 document.addEventListener("dragover", (event) => {
   event.preventDefault();
@@ -87,8 +116,10 @@ document.addEventListener("dragover", (event) => {
 document.addEventListener("dragleave", (event) => {
   if (!event.relatedTarget) element("drop").hidden = true;
 });
-document.addEventListener("drop", (event) => {
+document.addEventListener("drop", async (event) => {
   event.preventDefault();
   element("drop").hidden = true;
-  if (event.dataTransfer.files.length) openPicture(event.dataTransfer.files[0]);
+  const dropped = [...event.dataTransfer.items].filter(({ kind }) => kind === "file");
+  const files = dropped.map((item) => (item.webkitGetAsEntry()?.isDirectory ? filesIn(item.webkitGetAsEntry()) : item.getAsFile()));
+  if (files.length) openFiles((await Promise.all(files)).flat());
 });

@@ -1,9 +1,8 @@
-// Draws what is not in the picture: the guide's tints, clicks, the box and the brush's outline.
+// Draws what is not in the picture: the guide's tints, waiting clicks, the box and the brush's outline.
 // Each function takes a context whose units are the stage's CSS pixels.
 
 import { toStage } from "./camera.js";
-import { KEEP, LABEL, REMOVE, SHEER, UNKNOWN } from "./cells.js";
-import { prompts } from "./selection.js";
+import { KEEP, LABEL, REMOVE, SHEER, UNKNOWN, looks } from "./cells.js";
 import { state } from "./state.js";
 
 const style = getComputedStyle(document.documentElement);
@@ -14,7 +13,7 @@ const BORDERS = new Uint32Array(LABEL + 1); // solid, since a tint alone is lost
 for (const [value, label, opacity, brightness] of [
   [KEEP, "keep", 0.2, 1],
   [UNKNOWN, "unknown", 0.36, 1],
-  [SHEER, "unknown", 0.2, 1],
+  [SHEER, "sheer", 0.3, 1],
   [REMOVE, "remove", 0.66, 0.4],
 ]) {
   const channels = colourOf(label).match(/\w\w/g).map((digits) => parseInt(digits, 16));
@@ -29,6 +28,7 @@ let tinted = [];
 function tint(across, down) {
   const { camera, painting } = state;
   const { cells, width, height } = painting;
+  const look = looks(painting.step);
   const under = (count, offset) =>
     Int32Array.from({ length: count }, (_, index) => Math.floor((index + 0.5 - offset) / camera.scale));
   const [columns, rows] = [under(across, camera.x), under(down, camera.y)];
@@ -39,10 +39,10 @@ function tint(across, down) {
   for (let y = 0; y < down; y++) {
     if (rows[y] < 0 || rows[y] >= height) continue;
     const [row, rowAbove] = [rows[y] * width, Math.max(rows[y - 1] ?? rows[y], 0) * width];
-    let left = cells[row + columns[first]] & LABEL;
+    let left = look[cells[row + columns[first]] & LABEL];
     for (let x = first; x <= last; x++) {
-      const here = cells[row + columns[x]] & LABEL;
-      const neighbour = left === here ? cells[rowAbove + columns[x]] & LABEL : left;
+      const here = look[cells[row + columns[x]] & LABEL];
+      const neighbour = left === here ? look[cells[rowAbove + columns[x]] & LABEL] : left;
       pixels[y * across + x] = neighbour === here ? TINTS[here] : BORDERS[Math.max(here, neighbour)];
       left = here;
     }
@@ -64,24 +64,22 @@ function outline(context, colour = "#fff") {
   }
 }
 
-export function drawPrompts(context) {
-  const { points, not_points, box } = prompts();
-  const corners = state.box ?? box;
-  if (corners) {
-    const [[left, top], [right, bottom]] = [toStage(corners.slice(0, 2)), toStage(corners.slice(2))];
+/** `prompts` are anything with a `box`, or with a `point` and whether it `adds`. */
+export function drawPrompts(context, prompts) {
+  for (const { box, point, adds } of prompts) {
     context.beginPath();
-    context.rect(left, top, right - left, bottom - top);
-    outline(context);
-  }
-  for (const [label, group] of [["keep", points], ["remove", not_points]]) {
-    for (const [x, y] of group.map(([column, row]) => toStage([column + 0.5, row + 0.5]))) {
-      context.beginPath();
+    if (box) {
+      const [[left, top], [right, bottom]] = [toStage(box.slice(0, 2)), toStage(box.slice(2))];
+      context.rect(left, top, right - left, bottom - top);
+      outline(context);
+    } else if (point) {
+      const [x, y] = toStage(point.map((value) => value + 0.5));
       context.arc(x, y, 8, 0, 2 * Math.PI);
-      Object.assign(context, { fillStyle: colourOf(label) }).fill();
+      Object.assign(context, { fillStyle: colourOf(adds ? "keep" : "remove") }).fill();
       outline(context);
       context.fillStyle = "#111";
       context.fillRect(x - 4, y - 1, 8, 2);
-      if (label === "keep") context.fillRect(x - 1, y - 4, 2, 8);
+      if (adds) context.fillRect(x - 1, y - 4, 2, 8);
     }
   }
 }

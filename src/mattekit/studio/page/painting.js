@@ -1,126 +1,158 @@
-// One picture's guide and its history. A step is {runs, prompts, transparent}, and never changes.
+// One picture's selection, and the order of the edits to it.
+//
+// An edit is a function from a step to the next. Those that ask the server take time, so all edits wait in one line
+// and join the history in the order in which they were made. Strokes show at once, wherever they stand in the line.
 
-import { BLANK, KEEP, LABEL, PAINTED, REMOVE, SHEER } from "./cells.js";
-import { drawSegment, eachRun, floodFill, mapRuns, toRuns } from "./cells.js";
-import { state, update } from "./state.js";
-
-export const NO_PROMPTS = { points: [], not_points: [], box: null };
-
-const MOST_STEPS = 200;
-const MOST_NUMBERS = 30e6; // in all steps together, since a speckled guide has long run lists
-
-const relabel = (runs, from, to) =>
-  mapRuns(runs, (value) => ((value & LABEL) === from ? (value & PAINTED) | to : value));
+import { BLANK, KEEP, LABEL, REMOVE, SHEER, SOLID, drawSegment, floodFill, looks } from "./cells.js";
+import { advanced, difference, patched, startingAt, stepped } from "./history.js";
+import { reporting } from "./messages.js";
+import { eachRun, toRuns } from "./runs.js";
+import { state, update, whileBusy } from "./state.js";
 
 export class Painting {
-  constructor({ width, height }, history) {
-    Object.assign(this, { width, height, cells: new Uint8Array(width * height) });
-    this.blank = { runs: [BLANK, width * height], prompts: NO_PROMPTS, transparent: false };
-    this.steps = history?.steps ?? [this.blank];
-    this.position = history?.position ?? 0;
-    this.#load();
+  #settled; // the history without the line
+  #line = []; // of {change} and {ask, words, controller}
+  #stroke = null; // under the hand: {path, radius, value}
+
+  /** `onChange` hears of each new history. */
+  constructor({ width, height }, history, onChange) {
+    Object.assign(this, { width, height, onChange, cells: new Uint8Array(width * height) });
+    this.#settled = this.history = history;
+    this.#load(this.step);
   }
 
   get step() {
-    return this.steps[this.position];
+    return this.history.step;
   }
 
-  get canUndo() {
-    return this.position > 0;
+  /** The edits that wait for the server. */
+  get waiting() {
+    return this.#line.filter((edit) => edit.ask);
   }
 
-  get canRedo() {
-    return this.position < this.steps.length - 1;
-  }
-
-  get hasGaps() {
-    return this.labels.has(BLANK);
+  get isBlank() {
+    return this.labels.size === 1 && this.labels.has(BLANK);
   }
 
   /** What must still be marked before a matte means anything: "keep", "remove" or nothing. */
   get missing() {
-    if (!this.hasGaps) return null;
-    if (!this.labels.has(KEEP) && !this.labels.has(SHEER)) return "keep";
+    if (!this.labels.has(BLANK)) return null;
+    if (![KEEP, SHEER, SOLID].some((label) => this.labels.has(label))) return "keep";
     return this.labels.has(REMOVE) ? null : "remove";
   }
 
-  get isBlank() {
-    return this.labels.size === 1 && this.hasGaps;
+  /** Set some of the step's fields. */
+  set(fields) {
+    this.#add({ change: (step) => ({ ...step, ...fields }) });
   }
 
-  /** Part of a stroke. It joins the history at `commit`, or goes away at `abandon`. */
-  draw(from, to, radius, label) {
-    drawSegment(this, from, to, radius, label | PAINTED);
+  /**
+   * An edit that the server works out: `ask(step, signal)` gives the fields that change, and `words` say what it does.
+   * With `first`, its answer is where the history begins.
+   */
+  request(edit) {
+    this.#add({ ...edit, controller: new AbortController() });
+  }
+
+  fill(x, y, value) {
+    this.#paint((step) => floodFill(this, looks(step), x, y, value));
+  }
+
+  beginStroke(point, radius, value) {
+    this.#stroke = { path: [point], radius, value };
+  }
+
+  extendStroke(point) {
+    const { path, radius, value } = this.#stroke;
+    drawSegment(this, path.at(-1), point, radius, value);
+    path.push(point);
     update({ dabs: state.dabs + 1 });
   }
 
-  abandon() {
-    this.#load();
-    update({ dabs: state.dabs + 1 });
+  endStroke({ keep }) {
+    const stroke = this.#stroke;
+    this.#stroke = null;
+    if (keep) this.#paint(() => this.#draw(stroke));
+    else this.#advance();
   }
 
-  /** `touched` is a region that holds all that changed, if that is known. */
-  commit(changes = {}, touched = null) {
-    const step = { ...this.step, runs: changes.runs ?? toRuns(this.cells), ...changes };
-    const { runs } = this.step;
-    const same = step.runs.length === runs.length && step.runs.every((number, index) => number === runs[index]);
-    if (same && !Object.keys(changes).length) return;
-    this.steps = [...this.steps.slice(0, this.position + 1), step].slice(-MOST_STEPS);
-    const size = () => this.steps.reduce((sum, { runs }) => sum + runs.length, 0);
-    while (this.steps.length > 2 && size() > MOST_NUMBERS) this.steps.shift();
-    this.#goTo(this.steps.length - 1, touched);
-  }
-
-  fill(x, y, label) {
-    floodFill(this, x, y, label | PAINTED);
-    this.commit();
-  }
-
-  /** Lay a selection under whatever was painted by hand. */
-  select(runs, prompts) {
-    const { cells } = this;
-    eachRun(this.#asSeen(runs), (value, start, end) => {
-      for (let index = start; index < end; index++) if (!(cells[index] & PAINTED)) cells[index] = value;
-    });
-    this.commit({ prompts });
-  }
-
-  replace(runs) {
-    this.commit({ runs: this.#asSeen(runs), prompts: NO_PROMPTS });
-  }
-
-  setTransparent(transparent) {
-    const [from, to] = transparent ? [KEEP, SHEER] : [SHEER, KEEP];
-    this.commit({ runs: relabel(this.step.runs, from, to), transparent });
-  }
-
-  clear() {
-    this.commit(this.blank);
-  }
-
+  /** Takes back the last thing done, even if it is still waiting. */
   undo() {
-    if (this.canUndo) this.#goTo(this.position - 1);
+    if (this.#line.length) this.#line.pop().controller?.abort();
+    else this.#settled = stepped(this.#settled, "undo");
+    this.#advance();
   }
 
   redo() {
-    if (this.canRedo) this.#goTo(this.position + 1);
+    if (!this.#line.length) this.#settled = stepped(this.#settled, "redo");
+    this.#advance();
   }
 
-  #asSeen(runs) {
-    return this.step.transparent ? relabel(runs, KEEP, SHEER) : runs;
+  /** Give up those of the waiting edits that `which` picks. */
+  stopWaiting(which = () => true) {
+    const dropped = this.waiting.filter(which);
+    for (const edit of dropped) edit.controller.abort();
+    this.#line = this.#line.filter((edit) => !dropped.includes(edit));
+    this.#advance();
   }
 
-  #load() {
-    this.labels = new Set();
-    eachRun(this.step.runs, (value, start, end) => {
-      this.cells.fill(value, start, end);
-      this.labels.add(value & LABEL);
+  /** Go on from another history, which already holds this one's work. */
+  adopt(history) {
+    this.#settled = history;
+    this.#advance();
+  }
+
+  #paint(paint) {
+    this.#add({
+      change: (step) => {
+        this.#load(step);
+        paint(step);
+        return { ...step, runs: toRuns(this.cells) };
+      },
     });
   }
 
-  #goTo(position, touched = null) {
-    Object.assign(this, { position, touched });
-    this.#load();
+  #draw({ path, radius, value }) {
+    path.forEach((point, index) => index && drawSegment(this, path[index - 1], point, radius, value));
+  }
+
+  #add(edit) {
+    this.#line.push(edit);
+    this.#advance();
+  }
+
+  #advance() {
+    const apply = (history, { change }) => (change ? advanced(history, change(history.step)) : history);
+    while (this.#line[0]?.change) this.#settled = apply(this.#settled, this.#line.shift());
+    this.history = this.#line.reduce(apply, this.#settled);
+    this.#load(this.step);
+    if (this.#stroke) this.#draw(this.#stroke);
+    if (this.#line.length && !this.#line[0].sent) this.#send(this.#line[0]);
     update({ revision: state.revision + 1, dabs: state.dabs + 1 });
+    this.onChange(this);
+  }
+
+  async #send(edit) {
+    edit.sent = true;
+    const asked = this.#settled.step;
+    const work = async (signal) => {
+      const fields = await edit.ask(asked, signal);
+      signal.throwIfAborted();
+      const step = patched(this.#settled.step, difference(asked, { ...asked, ...fields }));
+      const begins = edit.first && !this.#settled.undo.length;
+      this.#settled = begins ? startingAt(step) : advanced(this.#settled, step);
+    };
+    await reporting("edit", () => whileBusy(edit.words, work, edit.controller));
+    if (this.#line[0] !== edit) return;
+    this.#line.shift();
+    this.#advance();
+  }
+
+  #load(step) {
+    this.labels = new Set();
+    eachRun(step.runs, (value, start, end) => {
+      this.cells.fill(value, start, end);
+      this.labels.add(value & LABEL);
+    });
   }
 }

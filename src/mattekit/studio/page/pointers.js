@@ -1,7 +1,7 @@
 // Mouse, pen and touch on the stage. One pointer uses the tool; two fingers zoom and pan.
 
 import { panBy, zoomBy } from "./camera.js";
-import { clamp, element } from "./dom.js";
+import { clamp, element, hasMenuOpen } from "./dom.js";
 import { state, update } from "./state.js";
 import { TOOLS } from "./tools.js";
 
@@ -9,19 +9,21 @@ const MIDDLE_BUTTON = 1;
 const RIGHT_BUTTON = 2;
 const LINE_PIXELS = 16;
 
-const canvas = element("canvas");
+const [stage, canvas] = [element("stage"), element("canvas")];
 const fingers = new Map();
 let drag = null;
 
 function position(event) {
-  const { left, top } = canvas.getBoundingClientRect();
+  const { left, top } = stage.getBoundingClientRect();
   return [event.clientX - left, event.clientY - top];
 }
 
+/** Returns whether an edit was under the hand. */
 export function cancelDrag() {
-  const cancelled = drag;
+  const cancel = drag?.cancel;
   drag = null;
-  cancelled?.cancel?.();
+  cancel?.();
+  return Boolean(cancel);
 }
 
 function pinch(id, point) {
@@ -37,7 +39,7 @@ function pinch(id, point) {
 }
 
 canvas.addEventListener("pointerdown", (event) => {
-  if (!state.painting || event.button === RIGHT_BUTTON) return;
+  if (!state.painting || event.button === RIGHT_BUTTON || hasMenuOpen()) return; // that press closes the menu
   const point = position(event);
   const touch = event.pointerType === "touch";
   if (drag && !drag.touch) return; // a palm beside the pen
@@ -58,7 +60,7 @@ canvas.addEventListener("pointermove", (event) => {
     else fingers.set(event.pointerId, point);
   }
   if (drag?.id !== event.pointerId) return;
-  for (const sample of [...event.getCoalescedEvents(), event]) drag.move?.(position(sample));
+  for (const sample of [...(event.getCoalescedEvents?.() ?? []), event]) drag.move?.(position(sample));
 });
 
 for (const [type, outcome] of [["pointerup", "end"], ["pointercancel", "cancel"]]) {
@@ -92,7 +94,7 @@ const divider = element("divider");
 divider.addEventListener("pointerdown", (event) => divider.setPointerCapture(event.pointerId));
 divider.addEventListener("pointermove", (event) => {
   if (!divider.hasPointerCapture(event.pointerId)) return;
-  update({ split: clamp(position(event)[0] / canvas.clientWidth, 0, 1) });
+  update({ split: clamp(position(event)[0] / stage.clientWidth, 0, 1) });
 });
 divider.addEventListener("keydown", (event) => {
   const step = { ArrowLeft: -0.02, ArrowRight: 0.02 }[event.key];

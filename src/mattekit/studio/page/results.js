@@ -1,78 +1,104 @@
-// Keeps what is shown up to date: a quick preview of the whole picture after each edit,
-// then, once the hand rests, the part in view at the screen's resolution.
+// Keeps what is shown up to date: a quick preview after each edit, then, once the hand rests, the export's own pixels.
 
 import { ConnectionError, layer } from "./api.js";
-import { inView } from "./camera.js";
-import { toGreys } from "./cells.js";
+import { inView, onPicture, wholeOf } from "./camera.js";
 import { lane } from "./lane.js";
-import { state, update, watch, whileBusy } from "./state.js";
+import { dismiss, wasCancelled } from "./messages.js";
+import { asking, lookOnStage } from "./outputs.js";
+import { state, update, watch } from "./state.js";
 
 const REST_MS = 250;
+const BEYOND = 160; // lets a short pan do without new pixels
+const LOOK = ["view", "backdrop", "colour", "scene", "shadow", "frame", "across", "down", "margin"];
 
-/** Counts changes to anything that the matte depends on. A result carries the count that it answers. */
-let edition = 0;
+/** Whether a result is of the matte as it now stands. */
+export const isCurrent = (result) => Boolean(result) && result.step === state.painting.step && result.method === state.method;
 
-export const isCurrent = (result) => result?.edition === edition;
+export const hasLook = (result) => JSON.stringify(result.look) === JSON.stringify(lookOnStage());
 
-function covers(shown, { region, scale }) {
+/** Whether a layer has all that is in view, made for this very magnification or at full size. */
+function covers(shown) {
   if (!shown) return false;
-  const [left, top, right, bottom] = shown.region;
-  const sharp = shown.bitmap.width + 1 >= (right - left) * scale || shown.scale >= scale;
-  return sharp && left <= region[0] && top <= region[1] && right >= region[2] && bottom >= region[3];
+  const { region, scale } = inView();
+  const [held, whole] = [shown.region, wholeOf(shown.sheet)].map((part) => onPicture(part, shown.sheet));
+  const reaches = (side) => held[side] === whole[side] || (side < 2 ? held[side] <= region[side] : held[side] >= region[side]);
+  const sharp = shown.scale === scale || Math.min(shown.scale, scale) >= shown.sheet.scale;
+  return sharp && [0, 1, 2, 3].every(reaches);
 }
 
-async function matte(path, words, view) {
-  const { picture, painting, method } = state;
-  const asked = { edition, scale: view?.scale };
-  const json = { runs: toGreys(painting.step.runs), method, view };
-  return { ...asked, ...(await whileBusy(words, () => layer(picture, path, json))) };
+/** What the stage shows: the photo, an "old" result, the current "preview", or the "exact" export. */
+export function progress() {
+  const { preview, exact, view, painting } = state;
+  if (!preview) return "photo";
+  if (!isCurrent(preview) || painting.waiting.length) return "old";
+  return view !== "guide" && isCurrent(exact) && hasLook(exact) && covers(exact) ? "exact" : "preview";
 }
 
 const askForPreview = lane("matte", async () => {
-  const { painting } = state;
-  if (!painting || painting.missing || isCurrent(state.preview)) return;
-  const preview = await matte("preview", "Updating the matte").catch((error) => {
-    // A refused guide has no matte, and the last one must not pass for it.
-    if (!(error instanceof ConnectionError)) update({ preview: null, detail: null });
+  const { picture, painting, method } = state;
+  if (!painting) return;
+  if (painting.missing) return dismiss("matte");
+  if (isCurrent(state.preview)) return askForExact(REST_MS);
+  const { step } = painting;
+  try {
+    const preview = { step, method, ...(await layer(picture, "preview", await asking(step))) };
+    if (state.painting !== painting || painting.missing) return;
+    dismiss("matte");
+    update({ preview });
+    askForExact(REST_MS);
+  } catch (error) {
+    // A refused selection has no matte, and the last one must not pass for it.
+    if (state.painting === painting && !(error instanceof ConnectionError)) update({ preview: null, exact: null });
     throw error;
-  });
-  if (state.painting !== painting || painting.missing) return;
-  update({ preview });
-  askForDetail(REST_MS);
+  }
 });
 
-const askForDetail = lane("detail", async () => {
-  if (!isCurrent(state.preview) || state.view === "guide" || state.stroking) return;
-  const view = inView();
-  if ([state.preview, state.detail].some((result) => isCurrent(result) && covers(result, view))) return;
-  const detail = await matte("detail", "Adding detail", view);
-  if (isCurrent(detail)) update({ detail });
+const askForExact = lane("exact", async () => {
+  const { picture, painting, method } = state;
+  if (!painting || progress() !== "preview" || state.view === "guide" || state.stroking || state.halted) return;
+  const [{ step }, look, view, solving] = [painting, lookOnStage(), inView(BEYOND), new AbortController()];
+  update({ solving });
+  try {
+    const options = { ...(await asking(step, { look, view })), signal: solving.signal, quiet: false };
+    const exact = { step, method, look, scale: view.scale, ...(await layer(picture, "exact", options)) };
+    dismiss("exact");
+    if (isCurrent(exact)) update({ exact });
+  } catch (error) {
+    if (!wasCancelled(error) && !(error instanceof ConnectionError)) update({ halted: true, exact: null });
+    throw error;
+  } finally {
+    update({ solving: null });
+  }
 });
 
 const askForPhoto = lane("photo", async () => {
-  const { picture } = state;
-  if (!picture) return;
-  const view = inView();
-  if (covers(state.photo, view) || covers(state.photoDetail, view)) return;
-  const photoDetail = { scale: view.scale, ...(await layer(picture, "photo", view)) };
+  const { picture, view, compare, preview } = state;
+  if (!picture || (view !== "guide" && !compare && preview) || covers(state.photoDetail)) return;
+  const wanted = inView(BEYOND);
+  const photoDetail = { scale: wanted.scale, ...(await layer(picture, "photo", { json: wanted })) };
+  dismiss("photo");
   if (state.picture === picture) update({ photoDetail });
 });
 
-/** Close up, the preview is a blur, so old detail stays on show away from the stroke until new detail comes. */
-function agedDetail(touched) {
-  const { detail, preview, picture, camera } = state;
-  const blurred = preview && (camera.scale * picture.width) / preview.bitmap.width > 4;
-  return detail && touched && blurred ? { ...detail, holes: [...(detail.holes ?? []), touched] } : null;
+/** Stop the work at full size until the next edit, or take it up again. */
+export function halt(halted) {
+  if (halted) state.solving?.abort();
+  update({ halted });
+  askForExact();
 }
 
-function refresh(touched) {
-  edition++;
-  const nothing = !state.painting || state.painting.missing;
-  update(nothing ? { preview: null, detail: null } : { detail: agedDetail(touched) });
+let solved = [];
+watch(["revision", "painting", "method"], () => {
+  const { painting, method } = state;
+  if (!painting) return;
+  const changed = solved[0] !== painting.step || solved[1] !== method;
+  if (changed || painting.waiting.length) state.solving?.abort();
+  if (changed) update({ halted: false, ...(painting.missing && { preview: null, exact: null }) });
+  solved = [painting.step, method];
   askForPreview();
-}
+});
 
-watch(["revision"], () => refresh(state.painting?.touched));
-watch(["painting", "method"], () => refresh(null));
-watch(["camera", "view", "stroking"], () => askForDetail(REST_MS));
-watch(["camera"], () => askForPhoto(REST_MS / 2));
+watch(["stroking"], () => (state.stroking ? state.solving?.abort() : askForExact(REST_MS)));
+watch(LOOK, () => halt(false));
+watch(["camera"], () => askForExact(REST_MS / 2));
+watch(["camera", "view", "compare", "preview"], () => askForPhoto(REST_MS / 2));

@@ -1,52 +1,94 @@
-// Clicks, boxes and rough strokes, which the server turns into a trimap.
+// The edits that the server works out. Each starts from the selection so far.
 
-import { ConnectionError, requestFor } from "./api.js";
-import { fromGreys, toGreys } from "./cells.js";
-import { lane } from "./lane.js";
-import { reporting } from "./messages.js";
-import { state, update, watch, whileBusy } from "./state.js";
+import { checkSize, requestFor, upload } from "./api.js";
+import { write } from "./database.js";
+import { blankStep } from "./history.js";
+import { dismiss, notify, warn } from "./messages.js";
+import { asking, plates } from "./outputs.js";
+import { state, watch } from "./state.js";
 
-export const prompts = () => state.asked ?? state.painting.step.prompts;
+const studied = new WeakSet();
 
-let studied = null;
-
-const askForSelection = lane("selection", async () => {
-  const { picture, painting, asked } = state;
-  if (!asked) return;
-  try {
-    const ask = async () => (await requestFor(picture, "selection", { json: asked })).json();
-    const words = studied === picture ? "Finding the subject" : "Studying the picture: only the first click waits";
-    const { runs } = await whileBusy(words, ask);
-    studied = picture;
-    if (state.asked !== asked) return;
-    update({ asked: null });
-    painting.select(fromGreys(runs), asked);
-  } catch (error) {
-    if (state.asked === asked && !(error instanceof ConnectionError)) update({ asked: null });
-    throw error;
-  }
-});
-
-watch(["asked"], () => state.asked && askForSelection());
-
-export function addPoint(point, subtract) {
-  const kind = subtract ? "not_points" : "points";
-  update({ asked: { ...prompts(), [kind]: [...prompts()[kind], point] } });
+async function answer(picture, path, options) {
+  return (await requestFor(picture, path, options)).json();
 }
 
-export function setBox(box) {
-  update({ asked: { ...prompts(), box } });
+/** {runs, doubt} */
+export function subjectOf(picture, edge, signal) {
+  return answer(picture, "subject", { json: { edge }, signal });
 }
 
-/** Settle what the strokes leave unmarked, so that only a band around the edge stays unknown. */
-export function findEdge() {
+export function findSubject({ first = false } = {}) {
   const { picture, painting } = state;
-  const { step } = painting;
-  const work = async () => {
-    const json = { runs: toGreys(step.runs), method: state.method };
-    const { runs } = await (await requestFor(picture, "edge", { json })).json();
-    const undone = painting.steps.indexOf(step) > painting.position;
-    if (state.painting === painting && !undone) painting.select(fromGreys(runs), step.prompts);
+  const ask = async ({ edge }, signal) => {
+    const { runs, doubt } = await subjectOf(picture, edge, signal);
+    if (doubt) warn("doubt", doubt);
+    return { runs };
   };
-  return reporting("selection", () => whileBusy("Finding the edge", work));
+  painting.stopWaiting();
+  painting.request({ words: "Finding the subject", ask, first });
 }
+
+function edit(path, words, fields = {}, mark = {}) {
+  const { picture, painting } = state;
+  const ask = async (step, signal) => {
+    const json = { step: { ...step, ...fields }, ...mark };
+    return { ...fields, ...(await answer(picture, path, { json, signal })) };
+  };
+  dismiss("doubt");
+  painting.request({ words, ask, ...mark });
+}
+
+/** `prompt` is a `point` or a `box`, and whether it `adds`. */
+export function correct(prompt) {
+  const words = studied.has(state.picture) ? "Selecting" : "Studying the picture: only the first click waits";
+  studied.add(state.picture);
+  edit("click", words, {}, prompt);
+}
+
+export const findEdge = () => edit("strokes", "Finding the edge");
+
+export const setEdge = (edge) => edit("edge", "Redrawing the edge", { edge });
+
+export function startAgain() {
+  const { runs, transparent } = blankStep(state.picture);
+  dismiss("doubt");
+  state.painting.stopWaiting();
+  state.painting.set({ runs, transparent });
+}
+
+export function loadGuide(kind, file) {
+  const { picture, painting } = state;
+  const ask = ({ edge }, signal) => {
+    checkSize(file);
+    const query = new URLSearchParams({ name: file.name, edge });
+    return answer(picture, `guides/${kind}?${query}`, { method: "POST", body: file, signal });
+  };
+  dismiss("doubt");
+  painting.stopWaiting();
+  painting.request({ words: `Opening ${file.name}`, ask });
+}
+
+/** A plate is tried before it is kept, so that one of another scene changes nothing. */
+export function loadPlate(chosen) {
+  const { picture, painting } = state;
+  const ask = async (step, signal) => {
+    const { id, file } = await upload(chosen, { signal });
+    plates.set(id, file);
+    await requestFor(picture, "plate", { ...(await asking({ ...step, plate: id })), signal });
+    await write({ [`plate/${id}`]: file });
+    notify(`${file.name} is now the empty plate.`);
+    return { plate: id };
+  };
+  painting.request({ words: `Aligning ${chosen.name}`, ask });
+}
+
+// Study the picture while its cut-out is being looked at. If that fails, the first click will say why.
+watch(["exact", "tool", "pointer"], () => {
+  const { picture, exact, tool, pointer } = state;
+  if (!exact || tool !== "select" || !pointer || picture.studying) return;
+  picture.studying = requestFor(picture, "study", { method: "POST" }).then(
+    () => studied.add(picture),
+    () => {},
+  );
+});

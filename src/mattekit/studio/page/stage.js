@@ -1,68 +1,77 @@
 // Redraws the stage and the thumbnail, at most once a frame.
 
+import { sheet } from "./camera.js";
+import { BLANK } from "./cells.js";
 import { element } from "./dom.js";
+import { changedArea } from "./history.js";
 import { drawBrush, drawGuide, drawPrompts } from "./overlay.js";
-import { isCurrent } from "./results.js";
-import { drawCutout, drawMatte, drawPhoto } from "./scenery.js";
+import { hasLook, isCurrent, progress } from "./results.js";
+import { clipped, drawCutout, drawMatte, drawPhoto, drawSmall } from "./scenery.js";
 import { state, watch } from "./state.js";
 
 const RESULT = ["preview", "backdrop", "colour", "scene", "view"];
-const PICTURE = [...RESULT, "camera", "photo", "photoDetail", "detail", "compare", "split"];
-const MARKS = ["camera", "view", "preview", "dabs", "tool", "label", "brush", "box", "asked"];
+const OUTPUT = ["exact", "revision", "method", "shadow", "frame", "across", "down", "margin"];
+const PICTURE = [...RESULT, ...OUTPUT, "camera", "photo", "photoDetail", "compare", "split"];
+const MARKS = ["camera", "view", "preview", "dabs", "tool", "label", "brush", "box"];
 const HAND = ["pointer", "spaceHeld", "stroking"];
+const INFLUENCE = 40; // how far round an edit the matte is likely to change, in CSS pixels
+const GRID = 60; // CSS pixels that are whole screen pixels at every usual display scale
 
-/** A cleared context in CSS pixels, as sharp as the screen. */
+/**
+ * Clears a canvas of the stage, and gives its context and where the stage's corner is on it. The canvas reaches out to
+ * the grid, since a browser resamples one whose edges fall between the screen's pixels.
+ */
 function prepare(canvas) {
-  const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * devicePixelRatio));
+  const stage = element("stage").getBoundingClientRect();
+  const before = [stage.left % GRID, stage.top % GRID];
+  const [width, height] = [stage.width, stage.height].map((side, axis) =>
+    Math.round(Math.ceil((side + before[axis]) / GRID) * GRID * devicePixelRatio),
+  );
+  const box = { left: -before[0], top: -before[1], width: width / devicePixelRatio, height: height / devicePixelRatio };
+  for (const [side, length] of Object.entries(box)) canvas.style[side] = `${length}px`;
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const context = canvas.getContext("2d");
-  context.reset();
-  context.scale(devicePixelRatio, devicePixelRatio);
-  return context;
+  context.resetTransform();
+  context.clearRect(0, 0, width, height);
+  return [context, before.map((length) => length * devicePixelRatio)];
 }
 
-function lookThrough(context, { x, y, scale }) {
-  context.transform(scale, 0, 0, scale, x, y);
-  context.beginPath();
-  context.rect(0, 0, state.picture.width, state.picture.height);
-  context.clip();
+/** The preview is a blur beside the last exact pixels, so those stay on show away from what was edited since. */
+function exactOnShow() {
+  const { exact, preview, painting, picture, camera, view } = state;
+  if (!exact || (exact.look.kind === "matte") !== (view === "matte")) return null;
+  if (isCurrent(exact)) return exact;
+  if (!hasLook(exact) || exact.method !== preview.method || painting.labels.has(BLANK)) return null;
+  const area = changedArea(exact.step, preview.step, picture);
+  return { ...exact, hole: area?.map((value, side) => value + (side < 2 ? -INFLUENCE : INFLUENCE) / camera.scale) };
 }
 
 function drawPicture(canvas) {
-  const context = prepare(canvas);
-  const { camera, view, preview, detail } = state;
-  lookThrough(context, camera);
-  canvas.dataset.shows = isCurrent(detail) ? "detail" : isCurrent(preview) ? "preview" : preview ? "old" : "photo";
-  if (view === "guide" || !preview) return drawPhoto(context);
-  (view === "matte" ? drawMatte : drawCutout)(context, detail);
-  if (!state.compare) return;
-  context.beginPath();
-  context.rect(0, 0, Math.max((state.split * canvas.clientWidth - camera.x) / camera.scale, 0), state.picture.height);
-  context.clip();
-  drawPhoto(context);
+  const [context, [left, top]] = prepare(canvas);
+  const { camera, view, preview } = state;
+  const density = devicePixelRatio;
+  const lens = { context, x: left + camera.x * density, y: top + camera.y * density, scale: camera.scale * density };
+  canvas.dataset.shows = progress();
+  if (view === "guide" || !preview) return drawPhoto(lens);
+  (view === "matte" ? drawMatte : drawCutout)(lens, sheet(), preview, exactOnShow());
+  const divide = Math.round(left + state.split * element("stage").clientWidth * density);
+  if (state.compare) clipped(lens, [0, 0, divide, canvas.height], null, () => drawPhoto(lens));
 }
 
 function drawMarks(canvas) {
-  const context = prepare(canvas);
-  const guiding = state.view === "guide" || !state.preview;
+  const [context, corner] = prepare(canvas);
+  const { painting, preview, view, stroking, tool } = state;
+  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, ...corner);
+  const guiding = view === "guide" || !preview;
   context.globalAlpha = guiding ? 1 : 0.6;
-  if (guiding || state.stroking) drawGuide(context, canvas.clientWidth, canvas.clientHeight);
+  if (guiding || stroking) drawGuide(context, element("stage").clientWidth, element("stage").clientHeight);
   context.globalAlpha = 1;
-  if (state.tool === "select" && (guiding || state.pointer || state.box)) drawPrompts(context);
-  if (state.tool === "brush" && state.pointer && !state.spaceHeld) drawBrush(context);
+  drawPrompts(context, [...painting.waiting, { box: state.box }]);
+  if (tool === "brush" && state.pointer && !state.spaceHeld) drawBrush(context);
 }
 
 /** The thumbnail shows the result that the stage does not. */
-function drawThumbnail(canvas) {
-  const context = prepare(canvas);
-  if (!state.preview) return;
-  const { width, height } = state.picture;
-  const scale = Math.min(canvas.clientWidth / width, canvas.clientHeight / height);
-  const [x, y] = [(canvas.clientWidth - width * scale) / 2, (canvas.clientHeight - height * scale) / 2];
-  lookThrough(context, { x, y, scale });
-  context.imageSmoothingQuality = "high";
-  (state.view === "cutout" ? drawMatte : drawCutout)(context, null);
-}
+const drawThumbnail = (canvas) => drawSmall(canvas, state.preview, state.view === "cutout" ? drawMatte : drawCutout);
 
 function redraw(id, keys, draw) {
   let requested = false;

@@ -1,24 +1,24 @@
 // What each tool does with a press. It returns a drag, {move, end, cancel}, whose points are on the stage.
+// A drag that would make an edit has a `cancel`.
 
 import { panBy, toPicture, zoomBy } from "./camera.js";
-import { LABELS } from "./cells.js";
+import { KEEP, PAINTED, REMOVE, SHEER, SOLID, UNKNOWN } from "./cells.js";
 import { clamp } from "./dom.js";
-import { addPoint, setBox } from "./selection.js";
+import { correct } from "./selection.js";
 import { state, update, watch } from "./state.js";
 
-export const OPPOSITE = { keep: "remove", remove: "keep", unknown: "unknown" };
+export const opposite = (label) => ({ keep: "remove", remove: "keep", add: "subtract", subtract: "add" })[label] ?? label;
 
 const CLICK_TRAVEL = 6;
 const SMALLEST_RADIUS = Math.SQRT1_2; // reaches a pixel's centre from anywhere
-const INFLUENCE = 60; // how far around a stroke the matte is likely to change, in screen pixels
 const PEN_ERASER = 32;
 
 let lastPainted = null;
 watch(["picture"], () => (lastPainted = null));
 
-function labelFor(event) {
-  if (event.buttons & PEN_ERASER) return LABELS.remove;
-  return LABELS[event.altKey ? OPPOSITE[state.label] : state.label];
+function valueFor(label, event) {
+  const values = { keep: state.painting.step.transparent ? SOLID : KEEP, remove: REMOVE, unknown: UNKNOWN, sheer: SHEER };
+  return PAINTED | (event.buttons & PEN_ERASER ? REMOVE : values[event.altKey ? opposite(label) : label]);
 }
 
 function pixelAt(point) {
@@ -28,38 +28,25 @@ function pixelAt(point) {
 
 function brush(start, event) {
   const { painting } = state;
-  const label = labelFor(event);
-  const radius = Math.max(state.brush / 2, SMALLEST_RADIUS);
-  const path = [event.shiftKey && lastPainted ? lastPainted : toPicture(start)];
-  const move = (point) => {
-    path.push(toPicture(point));
-    painting.draw(path.at(-2), path.at(-1), radius, label);
+  const from = event.shiftKey && lastPainted ? lastPainted : toPicture(start);
+  const move = (point) => painting.extendStroke((lastPainted = toPicture(point)));
+  const finish = (keep) => () => {
+    painting.endStroke({ keep });
+    update({ stroking: false });
   };
+  painting.beginStroke(from, Math.max(state.brush / 2, SMALLEST_RADIUS), valueFor(state.label, event));
   update({ stroking: true });
   move(start);
-  return {
-    move,
-    end() {
-      const reach = radius + INFLUENCE / state.camera.scale;
-      const extent = (pick, offset) => [0, 1].map((axis) => pick(...path.map((point) => point[axis])) + offset);
-      lastPainted = path.at(-1);
-      painting.commit({}, [...extent(Math.min, -reach), ...extent(Math.max, reach)]);
-      update({ stroking: false });
-    },
-    cancel() {
-      painting.abandon();
-      update({ stroking: false });
-    },
-  };
+  return { move, end: finish(true), cancel: finish(false) };
 }
 
 function fill(start, event) {
-  const [pixel, label] = [pixelAt(start), labelFor(event)];
-  return { end: () => pixel && state.painting.fill(...pixel, label) };
+  const [pixel, value] = [pixelAt(start), valueFor(state.filling, event)];
+  return { end: () => pixel && state.painting.fill(...pixel, value), cancel() {} };
 }
 
 function select(start, event) {
-  const subtract = event.altKey !== (state.click === "subtract");
+  const adds = event.altKey !== (state.click === "add");
   const cancel = () => update({ box: null });
   return {
     move(point) {
@@ -74,8 +61,8 @@ function select(start, event) {
     end() {
       const { box } = state;
       cancel();
-      if (box && box[0] < box[2] && box[1] < box[3]) setBox(box);
-      if (!box && pixelAt(start)) addPoint(pixelAt(start), subtract);
+      if (box && box[0] < box[2] && box[1] < box[3]) correct({ box, adds });
+      if (!box && pixelAt(start)) correct({ point: pixelAt(start), adds });
     },
     cancel,
   };

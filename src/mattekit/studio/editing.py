@@ -1,0 +1,266 @@
+"""The edits that need a model. Each takes the selection so far, and leaves it as it was away from what it changes.
+
+They look at a small copy of the picture, since an outline is only as fine as the band that is drawn around it.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Final
+
+import numpy as np
+
+from mattekit.errors import InputError
+from mattekit.guides import PictureCache, Selection
+from mattekit.guides.band import trimap_from_mask
+from mattekit.guides.base import Edge
+from mattekit.guides.correcting import outline_of, redrawn
+from mattekit.imaging.filters import dilate
+from mattekit.imaging.regions import region_areas
+from mattekit.imaging.resampling import distance_to, resize
+from mattekit.imaging.trimaps import scale_trimap, trimap_of
+from mattekit.notices import notify
+from mattekit.studio.cells import (
+    BLANK,
+    INNER,
+    KEEP,
+    LABEL,
+    OUTER,
+    PAINTED,
+    REMOVE,
+    SHEER,
+    SOLID,
+    UNKNOWN,
+    Cells,
+    cells_of,
+    greys,
+)  # fmt: skip
+from mattekit.studio.library import OpenPicture
+from mattekit.types import Mask
+
+_LONGEST_SIDE: Final = 1024
+_RIM: Final = 2  # by which two outlines of one thing may differ
+_MENDING: Final = 1 / 6  # of the longer side: how far a click on the unknown reaches
+_BAND: Final = 1 / 128  # and what it leaves unknown along the outline
+_MOST_CLICKS: Final = 8
+_STRAY: Final = 0.2  # of a stroke: it is allowed to overshoot by this much
+
+_RANK = np.zeros(LABEL + 1, np.uint8)  # how surely each label is a part of the subject
+_RANK[[OUTER, UNKNOWN, INNER, KEEP, SHEER, SOLID]] = 1, 2, 3, 4, 4, 4
+
+_DOUBTED: Final = [UNKNOWN, INNER, OUTER]  # and not by hand
+
+Box = tuple[int, int, int, int]
+
+
+class Editor:
+    """Edits one picture's cells.
+
+    Args:
+        cache: the picture.
+        subject: gives the cells of its subject, as that is found with no guide.
+    """
+
+    def __init__(self, cache: OpenPicture, subject: Callable[[], Cells]) -> None:
+        self._cache, self._subject = cache, subject
+        height, width = self._shape = cache.shape
+        self._scale = min(_LONGEST_SIDE / max(height, width), 1)
+        self._small_shape = math.ceil(height * self._scale), math.ceil(width * self._scale)
+
+    def study(self) -> None:
+        """Do now what the first click would wait for."""
+        self._small().segmenter()
+
+    def click(
+        self, cells: Cells, edge: Edge, adds: bool, point: tuple[int, int] | None, box: Box | None
+    ) -> Cells:
+        """With the thing at `point` or in `box`, or without it."""
+        small = self._sampled(cells)
+        if (small == BLANK).any():
+            if not adds or self._strokes(small)[0].any():
+                cells = self.follow_strokes(cells, edge)
+            else:
+                cells = np.where(cells == BLANK, np.uint8(REMOVE), cells)
+            small = self._sampled(cells)
+        before, painted = self._inside(small), small >= PAINTED
+        mended = np.zeros_like(before)
+        if box:
+            corners = (*self._place(*box[:2]), *(end + 1 for end in self._place(*box[2:])))
+            after = before | self._boxed(corners) if adds else self._without(before, corners)
+            if not adds:  # scraps of unknown go too
+                mended = self._box(corners) & np.isin(small, _DOUBTED) & _clear_of(after)
+        elif point:
+            after, mended = self._clicked(small, before, adds, self._place(*point))
+        else:
+            raise InputError("a click needs a point or a box")
+        changed = (after != before) | mended
+        if not changed.any():
+            notify(
+                "that adds nothing: drag a box round it, or paint it with Keep"
+                if adds
+                else "that takes nothing away: drag a box round it, or paint it with Remove"
+            )
+            return cells
+        # Paint stays, unless it is the very thing that was clicked.
+        over_paint = painted[changed].mean() > 0.5 or (
+            point and (painted & changed)[self._place(*point)[::-1]]
+        )
+
+        def is_allowed(old: Cells, new: Cells) -> Mask:
+            further = (np.greater if adds else np.less)(_RANK[new], _RANK[old & LABEL])
+            return further if over_paint else further & (old < PAINTED)
+
+        return self._redrawn(cells, before, after, edge, is_allowed, mended)
+
+    def follow_strokes(self, cells: Cells, edge: Edge) -> Cells:
+        """Take Keep and Remove strokes as clicks on what they lie on. What is unmarked starts from the subject."""
+        small = self._sampled(cells)
+        keep, remove = self._strokes(small)
+        unpainted = small < PAINTED
+        if has_gaps := (small == BLANK).any():
+            before = _RANK[self._sampled(self._subject())] > _RANK[UNKNOWN]
+            if keep.any() and before[keep].mean() < 0.5:  # something else is wanted
+                before = np.zeros_like(before)
+        else:
+            before = self._inside(small)
+            if (before & unpainted).any() and (~before & unpainted).any():  # as it was under the paint
+                before = distance_to(before & unpainted) < distance_to(~before & unpainted)
+        after, tried = before, np.zeros_like(before)
+        for _ in range(_MOST_CLICKS):
+            for strokes, wrong, role in ((keep, ~after, "points"), (remove, after, "not_points")):
+                unheeded = (region_areas(strokes & wrong) > _STRAY * region_areas(strokes)) & ~tried
+                if unheeded.any():
+                    y, x = np.unravel_index(_heart(unheeded), unheeded.shape)
+                    tried[y, x] = True
+                    after = self._corrected(after, **{role: [(int(x), int(y))]})
+                    break
+            else:
+                break
+        after = (after | keep) & ~remove
+        return self._redrawn(cells, None if has_gaps else before, after, edge, lambda old, _: old < PAINTED)
+
+    def with_edge(self, cells: Cells, edge: Edge) -> Cells:
+        """Draw the band again all round. Paint stays."""
+        if (cells == BLANK).any():
+            return cells
+        inside = self._inside(cells)
+        new = cells_of(trimap_from_mask(self._cache.shown(), inside.astype(np.float32), edge), inside)
+        return np.where(cells < PAINTED, new, cells)
+
+    def _small(self) -> PictureCache:
+        return self._cache.reduced(self._small_shape)
+
+    def _place(self, x: int, y: int) -> tuple[int, int]:
+        if not (0 <= y < self._shape[0] and 0 <= x < self._shape[1]):
+            raise InputError("that is outside the picture")
+        return int(x * self._scale), int(y * self._scale)
+
+    def _sampled(self, cells: Cells) -> Cells:
+        return _nearest(cells, self._small_shape)
+
+    def _strokes(self, small: Cells) -> tuple[Mask, Mask]:
+        return (small == PAINTED | KEEP) | (small == PAINTED | SOLID), small == PAINTED | REMOVE
+
+    def _inside(self, cells: Cells) -> Mask:
+        """The outline so far, at the size of the cells. Where they do not say, a rough matte does."""
+        ranks = _RANK[cells & LABEL]
+        inside, open_ = ranks > _RANK[UNKNOWN], ranks == _RANK[UNKNOWN]
+        if open_.any():
+            rough = outline_of(Selection(greys()[self._sampled(cells)]), self._small().shown())
+            inside |= open_ & (resize(rough, *cells.shape) > 0.5)
+        return inside
+
+    def _corrected(self, inside: Mask, **prompt: list[tuple[int, int]] | Box | None) -> Mask:
+        return self._small().segmenter().corrected(inside.astype(np.float32), **prompt) > 0.5
+
+    def _clicked(self, small: Cells, before: Mask, adds: bool, place: tuple[int, int]) -> tuple[Mask, Mask]:
+        """The new outline, and what was unknown but is now certain.
+
+        A click on the unknown means that the matte is wrong there, with a hole or a scrap.
+        """
+        doubted, side = np.isin(small, _DOUBTED), max(small.shape)
+        rows, columns = np.ogrid[: len(small), : small.shape[1]]
+        doubted &= doubted[place[::-1]] & (np.hypot(columns - place[0], rows - place[1]) < _MENDING * side)
+        if adds:
+            taken = self._corrected(before & ~doubted, points=[place])
+            after = before | taken
+        else:
+            taken = ~self._corrected(before | doubted, not_points=[place])
+            after = before & ~taken
+        if doubted.any():
+            doubted &= taken & _clear_of(after != adds)
+        return after, doubted
+
+    def _box(self, box: Box) -> Mask:
+        within = np.zeros(self._small_shape, bool)
+        within[box[1] : box[3], box[0] : box[2]] = True
+        return within
+
+    def _boxed(self, box: Box) -> Mask:
+        """The thing in a box."""
+        return self._corrected(np.zeros(self._small_shape, bool), box=box) & self._box(box)
+
+    def _without(self, inside: Mask, box: Box) -> Mask:
+        """Less the thing in the box, and less any piece that the box holds whole."""
+        boxed = self._box(box)
+        pieces = inside & boxed
+        whole = pieces & (region_areas(pieces) == region_areas(inside))
+        if np.count_nonzero(whole) >= np.count_nonzero(pieces) / 2:
+            return inside & ~whole
+        rest = inside & ~whole & ~(dilate(self._boxed(box), _RIM) & pieces)
+        return rest & (region_areas(rest & dilate(boxed, 4 * _RIM)) < region_areas(rest))
+
+    def _redrawn(
+        self,
+        cells: Cells,
+        before: Mask | None,
+        after: Mask,
+        edge: Edge,
+        is_allowed: Callable[[Cells, Cells], Mask],
+        certain: Mask | None = None,
+    ) -> Cells:
+        """The cells, with those of a new outline where that is allowed, and near where it has moved from `before`."""
+        mask, near = after.astype(np.float32), np.ones_like(after)
+        trimap = trimap_from_mask(self._small().shown(), mask, edge)
+        if before is not None:
+            so_far = greys()[self._sampled(cells)]
+            trimap = redrawn(so_far, before.astype(np.float32), Selection(trimap, mask)).trimap
+            if certain is not None:
+                trimap = np.where(certain, trimap_of(after, ~after), trimap)
+            near = dilate((trimap != so_far) | (after != before), _RIM)
+        if not near.any():
+            return cells
+        rows, columns = (_sources(*lengths) for lengths in zip(self._small_shape, self._shape, strict=True))
+        part = _extent(near.any(axis=1)[rows]), _extent(near.any(axis=0)[columns])
+
+        def enlarged(mask: Mask) -> Mask:
+            return mask.take(columns[part[1]], axis=1).take(rows[part[0]], axis=0)
+
+        new, cells = cells_of(scale_trimap(trimap, *self._shape)[part], enlarged(after)), cells.copy()
+        differs = enlarged(near) & (new != cells[part])
+        old, new = cells[part][differs], new[differs]
+        cells[part][differs] = np.where(is_allowed(old, new), new, old)
+        return cells
+
+
+def _clear_of(mask: Mask) -> Mask:
+    return distance_to(mask) > _BAND * max(mask.shape)
+
+
+def _sources(length: int, count: int) -> np.ndarray:
+    """For each of `count` pixels, the one of `length` that its centre lies on."""
+    return (2 * np.arange(count) + 1) * length // (2 * count)
+
+
+def _nearest(cells: Cells, shape: tuple[int, int]) -> Cells:
+    return cells.take(_sources(len(cells), shape[0]), axis=0).take(_sources(cells.shape[1], shape[1]), axis=1)
+
+
+def _extent(line: Mask) -> slice:
+    return slice(int(line.argmax()), len(line) - int(line[::-1].argmax()))
+
+
+def _heart(mask: Mask) -> int:
+    """The index of a pixel deep inside a mask. A stroke has many, of which this is the middle one."""
+    depth = np.minimum(distance_to(~mask), mask.size).ravel()
+    deepest = np.flatnonzero(depth >= 0.8 * depth.max())
+    return int(deepest[len(deepest) // 2])
