@@ -80,6 +80,13 @@ def test_the_layers_and_the_merged_picture_are_the_flat_result(tmp_path, depth, 
     assert np.abs(mattekit.composite(data, "black") - flat).max() < 1.5 / 255
 
 
+@pytest.mark.parametrize("framing", [{"crop": True}, {"size": "90x70", "margin": 4}], ids=str)
+def test_framed_layers_are_the_flat_result(tmp_path, framing):
+    job = Job.of(TRIMAP, "closed-form", format="psd", background="salmon", **framing)
+    document = opened(job.render(photo(16)), tmp_path)
+    assert np.abs(flattened(document, WHITES[16]) - job.pixels(photo(16))).max() < 1 / 255
+
+
 def test_python_writes_the_same_layers_and_pillow_reads_the_merged_picture(tmp_path):
     rgba = mattekit.cutout(photo(), TRIMAP, "closed-form")
     mattekit.write_picture(file := BytesIO(), rgba, like=photo(), format="psd")
