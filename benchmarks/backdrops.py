@@ -37,6 +37,11 @@ def ratios(sads, over, under):
     return sads[:, over].sum() / sads[:, under].sum(), (sads[:, over] / sads[:, under]).max()
 
 
+def is_corrected(scene):
+    backdrop = find_backdrop(Picture(scene.colours), scene.colours, scene.trimap, None)
+    return backdrop is not None and backdrop.exact
+
+
 def subjects(data):
     """Every second subject, from the second: the constants were chosen on composites of the others."""
     smoke = [example.load() for example in open_dataset(data / "transparent")[1::2]]
@@ -53,9 +58,7 @@ def plain_backdrops(data, composited, rng):
     heading("Pictures", "Found plain", "Ratio of totals", "Worst picture")
     for name in ("alphamatting", "portraits", "transparent", "glass"):
         scenes = (example.load() for example in open_dataset(data / name))
-        plain = [
-            each for each in scenes if find_backdrop(Picture(each.colours), each.colours, each.trimap, None)
-        ]
+        plain = list(filter(is_corrected, scenes))
         sads = [errors(each.colours, each.trimap, each.alpha) for each in plain]
         row(name, len(plain), *(ratios(sads, 1, 0) if sads else ("", "")))
     for name, group in composited.items():
@@ -72,7 +75,7 @@ def white_smoke(composited, rng):
     for _, alpha, trimap in composited["smoke"]:
         rgba = mattekit.cutout(shoot(mix(1, alpha, sweep(SCREENS[0], alpha.shape, rng)), rng), trimap)
         miss = np.abs(rgba[..., 3] - alpha)[trimap == UNKNOWN]
-        cast = 255 * np.average(np.ptp(rgba[..., :3], axis=2), weights=rgba[..., 3])
+        cast = 255 * np.average(np.abs(rgba[..., :3] @ [-0.5, 1, -0.5]), weights=rgba[..., 3])
         figures.append((miss.mean(), np.quantile(miss, 0.99), cast))
     heading("White smoke on green", "Mean error of alpha", "99th percentile", "Cast, of 255")
     row("mean", *np.mean(figures, axis=0))

@@ -26,10 +26,8 @@ _RING = 0.08  # of the picture's longer side: the background that speaks for wha
 _SHADOW_REACH = 0.03  # of that side too
 _FEWEST = 12  # cells
 _MOST, _TINT = 0.9, 0.032  # that share of the ring's cells must keep within this of its hue
-_UNSHADOWED, _GRAIN = (
-    0.65,
-    0.018,
-)  # and this share within this of their own mean: a shadow's edge may take the rest
+_GRAIN = 0.02  # and within this of their own mean
+_UNSHADOWED = 0.65  # a smaller share will do for finding a shadow, whose edge may take the rest
 _QUIET = 0.002  # no picture is known better than its rounding
 
 
@@ -92,6 +90,7 @@ class Backdrop:
         doubt: for each cell, the variance of the estimate's error, over the pattern's roughness.
         ceiling: the brightest that a colour can be.
         colour: its usual colour around the subject, if it is plain there.
+        exact: whether it is known well enough to correct a matte, and not only to show a shadow or a spill.
     """
 
     grid: Grid
@@ -100,6 +99,7 @@ class Backdrop:
     doubt: Floats
     ceiling: float
     colour: Floats | None
+    exact: bool
 
     @property
     def photographed(self) -> bool:
@@ -167,8 +167,12 @@ class Survey:
         strength, tint = np.linalg.norm(usual - usual.mean()), means - np.outer(means @ hue, hue)
         if np.quantile(np.linalg.norm(tint, axis=1), _MOST) > _TINT * (1 + 5 * strength):
             return None
-        rough = np.sqrt(np.maximum(self.means(self.colours**2)[self.ring] - means**2, 0).mean(axis=1))
-        return usual if np.quantile(rough, _UNSHADOWED) < _GRAIN * (1 + 2 * strength) else None
+        return usual if self._smooth_share(usual) > _UNSHADOWED else None
+
+    def _smooth_share(self, colour: Floats) -> float:
+        """Of the ring's cells, on a backdrop of this colour."""
+        variances = (self.means(self.colours**2) - self.means(self.colours) ** 2)[self.ring].mean(axis=1)
+        return float(np.mean(variances < (_GRAIN * (1 + 2 * np.linalg.norm(colour - colour.mean()))) ** 2))
 
     def light(self, pattern: Pattern) -> Floats:
         """What each known cell says of the light."""
@@ -186,7 +190,9 @@ class Survey:
         trust = self.share / (1 + (miss / 0.25) ** 4)  # a light stand is not behind the subject
         depth = distance_to(self.share > 0)[..., None] / max(self.grid.cells)
         light = smooth + filled(light - smooth, trust, 1) * np.exp(-depth / _SHADOW_REACH)
-        backdrop = Backdrop(self.grid, pattern, light, light[..., :1], self.ceiling, self.plain_colour)
+        colour = self.plain_colour
+        exact = not isinstance(pattern, Plain) or (colour is not None and self._smooth_share(colour) > _MOST)
+        backdrop = Backdrop(self.grid, pattern, light, light[..., :1], self.ceiling, colour, exact)
         squares = np.square(self.colours - backdrop.at(self.y, self.x)).mean(axis=0)
         doubt = self.means((squares / pattern.roughness(self.y, self.x))[None])
         return dataclasses.replace(backdrop, doubt=filled(doubt, trust, 1))

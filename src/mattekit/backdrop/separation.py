@@ -46,7 +46,7 @@ class Separation:
 
     def correct(self, trimap: Trimap) -> None:
         """Bring the matte, and from now on the colours, into line with the backdrop if it is known."""
-        if self._backdrop is None or not (trimap == UNKNOWN).any():
+        if not (self._backdrop and self._backdrop.exact and (trimap == UNKNOWN).any()):
             return
         shadow = kept_shadow(self._shown, trimap, self.matte, self._backdrop)
         given = self.matte if shadow is None else self.matte * (1 - shadow)

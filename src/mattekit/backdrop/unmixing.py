@@ -37,8 +37,13 @@ _NEAREST = 0.1  # to B that F can be, unless known foreground says otherwise
 
 # Deviations of the method's α: at 0 and 1, more at ½, and in a veil; the factor beside known foreground.
 _SURE, _UNSURE, _VEILED, _ANCHORED = 0.08, 0.4, 0.3, 0.15
+_ANCHORED_PLATE = 0.5  # a method errs more before a scene than before paper
 
 _HAZE, _NOISE = 0.03, 6  # less α than this is none, in a pixel within so many deviations of B
+# Where a plate's pattern is recognised: the deviations of B that count as noise, and F's least distance from B.
+_MATCH, _CONTRAST = 1.5, 0.15
+_PATCH, _SHARE = 3, 0.3  # the cells over which it is sought, and the share of their pixels that must match
+
 _COLOUR_ERROR, _ALPHA_ERROR = 0.1, 0.05  # deviations of colours that were found without B, and of the final α
 
 
@@ -56,6 +61,7 @@ class Unmixer:
 
     def __init__(self, scene: Scene) -> None:
         self._scene, self._screen = scene, Screen.of(scene)
+        self._recognised = _recognised(scene) if scene.backdrop.photographed else None
 
     def matte(self) -> Alpha:
         """The method's matte, corrected in the unknown region."""
@@ -87,7 +93,11 @@ class Unmixer:
             colours = guess + miss * (a * _COLOUR_ERROR**2 / even)
             if self._screen:
                 verdict = self._screen.at(y, x, behind)
-                colours -= verdict.trust * Key(colours, behind, verdict.sheer).excess(verdict.allowed)
+                key, grey = Key(colours, behind, verdict.sheer), verdict.grey * verdict.sheer
+                # A grey veil should no more have the opposite hue than the screen's.
+                colours -= verdict.trust * (
+                    key.excess(verdict.allowed) + grey * key.along.clip(-0.1, 0) * key.screen
+                )
             foreground[y, x] = colours.clip(0, backdrop.ceiling).T
 
         for_each((matte > 0) & (matte < 1), solve)
@@ -116,7 +126,8 @@ class Unmixer:
             )
             error = _VEILED * verdict.trust * verdict.sheer * (1 - pixels.banded)
         alpha = np.clip(alpha, least, most)
-        usual = (_SURE + _UNSURE * 4 * alpha * (1 - alpha)) * (_ANCHORED + (1 - _ANCHORED) * loose)
+        anchored = _ANCHORED_PLATE if backdrop.photographed else _ANCHORED
+        usual = (_SURE + _UNSURE * 4 * alpha * (1 - alpha)) * (anchored + (1 - anchored) * loose)
         return _Prior(alpha, np.maximum(usual, error), least, most)
 
     def _palette(self, alpha: Floats) -> Floats:
@@ -144,12 +155,28 @@ class Unmixer:
         apart = (length(change) + np.sqrt(pixels.variance)) / (
             _NEAREST * (1 - pixels.anchored) + np.float32(1e-6)
         )
-        alpha = np.clip(np.minimum(alpha, apart), prior.least, prior.most)
+        alpha = np.minimum(alpha, apart)
+        if self._recognised is not None:
+            unexplained = np.maximum(length(change) - _MATCH * np.sqrt(pixels.variance), 0) / _CONTRAST
+            seen = self._scene.grid.read(self._recognised, pixels.y, pixels.x)[0]
+            alpha -= seen * np.maximum(alpha - unexplained, 0)
+        alpha = np.clip(alpha, prior.least, prior.most)
         # What the method found wholly opaque or clear stays so, unless it is plainly not.
         slight = np.where(pixels.given > 0.5, np.float32(0.03), np.float32(0.01))
         step, whole = alpha - pixels.given, np.abs(pixels.given - 0.5) > 0.495
         alpha = np.where(whole, pixels.given + step * ramp(np.abs(step) / slight, 1, 2), alpha).clip(0, 1)
         return alpha * ((alpha > _HAZE) | (dot(change, change) > _NOISE**2 * pixels.variance))
+
+
+def _recognised(scene: Scene) -> Floats:
+    """For each cell, how surely the plate's own pattern shows there. No subject repeats a pattern by chance."""
+    sample, grey = scene.sample, scene.sample.behind.mean(axis=0)
+    matches = length(sample.seen - sample.behind) < 2 * _MATCH * np.sqrt(sample.variance)
+    values = np.stack([np.ones_like(grey), grey, grey * grey, sample.variance]) * matches
+    sums = scene.nearby(values.astype(np.float32), np.ones_like(grey), _PATCH)
+    share, (mean, square, noise) = sums[..., 0], (sums[..., k] / (sums[..., 0] + 1e-6) for k in (1, 2, 3))
+    patterned = ramp((square - mean * mean) / (noise + 1e-8), 1, 4)
+    return (ramp(share, _SHARE, 2 * _SHARE) * patterned)[..., None]
 
 
 def solve_symmetric(matrices: Floats, vectors: Floats) -> Floats:
