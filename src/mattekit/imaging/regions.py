@@ -36,7 +36,8 @@ def region_boxes(values: Floats, least: float) -> tuple[Indices, Doubles]:
     np.maximum.at(boxes[:, 2], region, rows + 1)
     np.maximum.at(boxes[:, 3], region, runs[:, RIGHT])
     lengths = runs[:, RIGHT] - runs[:, LEFT]
-    return boxes, np.bincount(region, np.add.reduceat(values[inside], np.cumsum(lengths) - lengths))
+    sums = np.bincount(region, np.add.reduceat(values[inside], np.cumsum(lengths) - lengths))
+    return boxes, sums.astype(np.float64)
 
 
 def region_areas(mask: Mask) -> Indices:
