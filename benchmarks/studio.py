@@ -17,8 +17,8 @@ from mattekit.imaging.resampling import resize
 from mattekit.io import read_picture, write_picture
 from mattekit.runtime.threads import thread_count
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from studio.studio_driver import Retoucher, chromium, serving
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "studio"))
+from studio_driver import Retoucher, chromium, serving
 
 STOPWATCH = """() => {
     const picture = document.getElementById('picture');

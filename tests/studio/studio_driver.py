@@ -4,11 +4,12 @@ import base64
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 from playwright.sync_api import Browser, Page, sync_playwright
-from studio.studio_scene import pixels_of
 
 from mattekit.studio.server import Server
 
@@ -21,6 +22,10 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+
+
+def pixels_of(data: bytes):
+    return np.array(Image.open(BytesIO(data)))
 
 
 @contextmanager

@@ -26,10 +26,6 @@ def png(pixels) -> bytes:
     return file.getvalue()
 
 
-def pixels_of(data: bytes):
-    return np.array(Image.open(BytesIO(data)))
-
-
 def command_output(output: Path, *arguments) -> bytes:
     app([*map(str, arguments), "-o", str(output)], standalone_mode=False)
     return output.read_bytes()

@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
-from studio.studio_driver import Retoucher, serving
-from studio.studio_scene import pixels_of
+from studio.studio_driver import Retoucher, pixels_of, serving
 
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 # Firefox lacks the command by which Playwright would set these.

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from playwright.sync_api import expect
-from studio.studio_driver import serving
-from studio.studio_scene import disc, file, pixels_of, png
+from studio.studio_driver import pixels_of, serving
+from studio.studio_scene import disc, file, png
 
 COLOURS, ALPHA, TRIMAP = disc()
 # Saved by version 0.1.0's page, with the trimap that it exported: a loaded trimap, a Keep stroke,

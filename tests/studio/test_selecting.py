@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from playwright.sync_api import expect
-from studio.studio_driver import serving
-from studio.studio_scene import command_output, file, pixels_of, png
+from studio.studio_driver import pixels_of, serving
+from studio.studio_scene import command_output, file, png
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PLACES = {

@@ -15,8 +15,8 @@ from types import SimpleNamespace
 import httpx
 import numpy as np
 import pytest
-from studio.studio_driver import serving
-from studio.studio_scene import command_output, disc, pixels_of, png
+from studio.studio_driver import pixels_of, serving
+from studio.studio_scene import command_output, disc, png
 
 from mattekit.errors import InputError, UnavailableError
 from mattekit.io import encode_picture, write_picture

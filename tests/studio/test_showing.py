@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 from psd_tools import PSDImage
-from studio.studio_driver import serving
-from studio.studio_scene import command_output, disc, file, pixels_of, png
+from studio.studio_driver import pixels_of, serving
+from studio.studio_scene import command_output, disc, file, png
 
 from mattekit.imaging.resampling import resize
 from mattekit.io import encode_picture
