@@ -63,10 +63,13 @@ function drawBackdrop(lens, sheet) {
 
 /** Draw a coarse layer and a finer one of part of it, so that only one of them shows at each place. */
 function drawStack(lens, sheet, coarse, fine, drawOne) {
-  clipped(lens, onScreen(lens, sheet), null, () => drawOne(coarse));
+  const sharp = fine && onScreen(lens, fine.sheet, fine.region);
+  clipped(lens, onScreen(lens, sheet), sharp, () => drawOne(coarse));
   if (!fine) return;
-  const hole = fine.hole && onScreen(lens, coarse.sheet, fine.hole);
-  clipped(lens, onScreen(lens, fine.sheet, fine.region), hole, () => drawOne(fine));
+  clipped(lens, sharp, null, () => {
+    drawOne(fine);
+    if (fine.hole) clipped(lens, onScreen(lens, coarse.sheet, fine.hole), null, () => drawOne(coarse));
+  });
 }
 
 export function drawPhoto(lens) {

@@ -10,8 +10,8 @@ import { clipped, drawCutout, drawMatte, drawPhoto, drawSmall } from "./scenery.
 import { state, watch } from "./state.js";
 
 const RESULT = ["preview", "backdrop", "colour", "scene", "view"];
-const OUTPUT = ["exact", "revision", "method", "shadow", "frame", "across", "down", "margin"];
-const PICTURE = [...RESULT, ...OUTPUT, "camera", "photo", "photoDetail", "compare", "split"];
+const PICTURE = [...RESULT, "exact", "camera", "photo", "photoDetail", "compare", "split"];
+const OUTPUT = ["revision", "method", "shadow", "frame", "across", "down", "margin"];
 const MARKS = ["camera", "view", "preview", "dabs", "tool", "label", "brush", "box"];
 const HAND = ["pointer", "spaceHeld", "stroking"];
 const INFLUENCE = 40; // how far round an edit the matte is likely to change, in CSS pixels
@@ -51,7 +51,6 @@ function drawPicture(canvas) {
   const { camera, view, preview } = state;
   const density = devicePixelRatio;
   const lens = { context, x: left + camera.x * density, y: top + camera.y * density, scale: camera.scale * density };
-  canvas.dataset.shows = progress();
   if (view === "guide" || !preview) return drawPhoto(lens);
   (view === "matte" ? drawMatte : drawCutout)(lens, sheet(), preview, exactOnShow());
   const divide = Math.round(left + state.split * element("stage").clientWidth * density);
@@ -86,5 +85,6 @@ function redraw(id, keys, draw) {
 }
 
 redraw("picture", PICTURE, drawPicture);
+redraw("picture", [...PICTURE, ...OUTPUT], (canvas) => (canvas.dataset.shows = progress()));
 redraw("canvas", [...MARKS, ...HAND], drawMarks);
 redraw("thumbnail", RESULT, drawThumbnail);
