@@ -14,6 +14,10 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from mattekit.studio.server import Server
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+STAGE_PIXELS = """async () => {
+    await new Promise(requestAnimationFrame);
+    return document.getElementById('picture').toDataURL().split(',')[1];
+}"""
 FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -26,6 +30,13 @@ FLAGS = [
 
 def pixels_of(data: bytes):
     return np.array(Image.open(BytesIO(data)))
+
+
+def drawn_part(stage: bytes) -> np.ndarray:
+    """The stage's own pixels under the sheet, without any marks."""
+    pixels = pixels_of(stage)
+    rows, columns = (np.flatnonzero(pixels[..., 3].any(axis=axis)) for axis in (1, 0))
+    return pixels[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1, :3]
 
 
 @contextmanager
@@ -102,15 +113,7 @@ class Retoucher:
         self.page.locator(",".join(f"#picture[data-shows={result}]" for result in results)).wait_for()
 
     def screen(self) -> np.ndarray:
-        """The stage's own pixels under the sheet, without any marks."""
-        script = """async () => {
-            await new Promise(requestAnimationFrame);
-            const canvas = document.getElementById('picture');
-            return canvas.toDataURL().split(',')[1];
-        }"""
-        pixels = pixels_of(base64.b64decode(self.page.evaluate(script)))
-        rows, columns = (np.flatnonzero(pixels[..., 3].any(axis=axis)) for axis in (1, 0))
-        return pixels[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1, :3]
+        return drawn_part(base64.b64decode(self.page.evaluate(STAGE_PIXELS)))
 
     def trimap(self) -> np.ndarray:
         return pixels_of(self.export("trimap"))

@@ -54,6 +54,15 @@ def test_keep_painted_on_a_transparent_object_stays_solid(user):
     assert user.trimap()[[60, 50], 80].tolist() == [255, 128]
 
 
+def test_the_hair_brush_reaches_into_the_background_and_the_see_through_brush_does_not(user):
+    user.press("See-through")
+    user.drag((80, 60), (155, 60))
+    user.press("Hair")
+    user.drag((80, 50), (155, 50))
+    trimap = user.trimap()
+    assert [trimap[60, [80, 150]].tolist(), trimap[50, [80, 150]].tolist()] == [[128, 0], [128, 128]]
+
+
 def test_undo_during_a_stroke_takes_back_only_that_stroke(user):
     user.drag((10, 10))
     user.page.mouse.move(*user.on_screen(20, 10))

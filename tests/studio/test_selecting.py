@@ -128,13 +128,15 @@ def test_two_strokes_and_find_the_edge_give_what_they_lie_on(user, afresh, keep,
     assert kept(user) == expected
 
 
-def test_the_edge_setting_redraws_the_band_and_spares_what_was_painted(user):
+def test_the_edge_setting_draws_the_commands_band_and_spares_what_was_painted(user, tmp_path):
+    mask = pixels_of((EXAMPLES / "mask.png").read_bytes()) > 127
+    (tmp_path / "mask.png").write_bytes(png(mask))
+    user.choose("Load mask…", tmp_path / "mask.png")
     user.press("Hair")
     user.drag(PLACES["wall"])
-    unknown = {}
-    for edge in ("Hard", "Soft"):
-        user.press(edge)
-        trimap = user.trimap()
-        unknown[edge] = (trimap == 128).mean()
+    for edge in ("hard", "soft"):
+        user.press(edge.title())
+        arguments = "trimap", EXAMPLES / "photo.png", "--mask", tmp_path / "mask.png", "--edge", edge
+        trimap, expected = user.trimap(), pixels_of(command_output(tmp_path / f"{edge}.png", *arguments))
         assert trimap[PLACES["wall"][::-1]] == 128
-    assert unknown["Hard"] < 0.8 * unknown["Soft"]
+        assert (trimap != expected).mean() < 0.005

@@ -5,7 +5,7 @@ They look at a small copy of the picture, since an outline is only as fine as th
 
 import math
 from collections.abc import Callable
-from typing import Final
+from typing import Any, Final
 
 import numpy as np
 
@@ -84,7 +84,8 @@ class Editor:
         before, painted = self._inside(small), small >= PAINTED
         mended = np.zeros_like(before)
         if box:
-            corners = (*self._place(*box[:2]), *(end + 1 for end in self._place(*box[2:])))
+            right, bottom = self._place(*box[2:])
+            corners = (*self._place(*box[:2]), right + 1, bottom + 1)
             after = before | self._boxed(corners) if adds else self._without(before, corners)
             if not adds:  # scraps of unknown go too
                 mended = self._box(corners) & np.isin(small, _DOUBTED) & _clear_of(after)
@@ -169,7 +170,7 @@ class Editor:
             inside |= open_ & (resize(rough, *cells.shape) > 0.5)
         return inside
 
-    def _corrected(self, inside: Mask, **prompt: list[tuple[int, int]] | Box | None) -> Mask:
+    def _corrected(self, inside: Mask, **prompt: Any) -> Mask:
         return self._small().segmenter().corrected(inside.astype(np.float32), **prompt) > 0.5
 
     def _clicked(self, small: Cells, before: Mask, adds: bool, place: tuple[int, int]) -> tuple[Mask, Mask]:
@@ -230,7 +231,7 @@ class Editor:
         if not near.any():
             return cells
         rows, columns = (_sources(*lengths) for lengths in zip(self._small_shape, self._shape, strict=True))
-        part = _extent(near.any(axis=1)[rows]), _extent(near.any(axis=0)[columns])
+        part = _extent(np.take(near.any(axis=1), rows)), _extent(np.take(near.any(axis=0), columns))
 
         def enlarged(mask: Mask) -> Mask:
             return mask.take(columns[part[1]], axis=1).take(rows[part[0]], axis=0)

@@ -120,7 +120,8 @@ def _finished(job: Job, opened: OpenPicture) -> tuple[Floats, Sheet]:
         pixels, placement = result.flat(), result.placement
     else:
         pixels = job.matte(opened)
-        placement = job.framing and job.framing.place(replace(job, size=None, margin=None).matte(opened))
+        unframed = replace(job, size=None, margin=None)
+        placement = job.framing.place(unframed.matte(opened)) if job.framing else None
     if placement is None:
         return pixels, Sheet(*opened.shape[::-1])
     rows, columns = placement.rows, placement.columns

@@ -11,7 +11,7 @@ const TOOLS = {
   keep: ["Keep brush", "Paint what is surely subject. Stay clear of its edge."],
   remove: ["Remove brush", "Paint what is surely background. Stay clear of the subject’s edge."],
   unknown: ["Hair brush", "Paint over hair, fur and blur. That marks them unknown, so they are worked out afresh."],
-  sheer: ["See-through brush", "Paint over glass, a veil or smoke, right up to its edge."],
+  sheer: ["See-through brush", "Paint over all of the glass or veil, and across its edge. The background stays out."],
   fill: ["Fill", "Click an area of the guide to fill it, such as the inside of an outline."],
   hand: ["Hand", "Drag to move the picture. With any tool, hold Space or press the arrows."],
   zoom: ["Zoom", "Click to zoom in. Alt-click to zoom out."],

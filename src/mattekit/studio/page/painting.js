@@ -6,7 +6,7 @@
 import { BLANK, KEEP, LABEL, REMOVE, SHEER, SOLID, drawSegment, floodFill, looks } from "./cells.js";
 import { advanced, difference, patched, startingAt, stepped } from "./history.js";
 import { reporting } from "./messages.js";
-import { eachRun, toRuns } from "./runs.js";
+import { eachRun, toRuns, zipRuns } from "./runs.js";
 import { state, update, whileBusy } from "./state.js";
 
 export class Painting {
@@ -72,8 +72,10 @@ export class Painting {
   endStroke({ keep }) {
     const stroke = this.#stroke;
     this.#stroke = null;
-    if (keep) this.#paint(() => this.#draw(stroke));
-    else this.#advance();
+    if (!keep) return this.#advance();
+    // Glass must be painted across its edge, so that brush leaves the background out.
+    const spares = (stroke.value & LABEL) === SHEER ? REMOVE : null;
+    this.#paint(() => this.#draw(stroke), spares);
   }
 
   /** Takes back the last thing done, even if it is still waiting. */
@@ -102,12 +104,14 @@ export class Painting {
     this.#advance();
   }
 
-  #paint(paint) {
+  /** Pixels with the label `spares` stay as they were. */
+  #paint(paint, spares = null) {
     this.#add({
       change: (step) => {
         this.#load(step);
         paint(step);
-        return { ...step, runs: toRuns(this.cells) };
+        const runs = toRuns(this.cells);
+        return { ...step, runs: spares ? zipRuns(step.runs, runs, (old, now) => ((old & LABEL) === spares ? old : now)) : runs };
       },
     });
   }
