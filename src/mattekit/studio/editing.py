@@ -5,6 +5,7 @@ They look at a small copy of the picture, since an outline is only as fine as th
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Final
 
 import numpy as np
@@ -118,7 +119,9 @@ class Editor:
         keep, remove = self._strokes(small)
         unpainted = small < PAINTED
         if has_gaps := (small == BLANK).any():
-            before = _RANK[self._sampled(self._subject())] > _RANK[UNKNOWN]
+            before = np.zeros_like(keep)
+            with suppress(InputError):  # a picture with no subject of its own has only the strokes to go by
+                before = _RANK[self._sampled(self._subject())] > _RANK[UNKNOWN]
             if keep.any() and before[keep].mean() < 0.5:  # something else is wanted
                 before = np.zeros_like(before)
         else:
