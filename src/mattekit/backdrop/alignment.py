@@ -30,11 +30,11 @@ def align(colours: Colours, known: Mask, plate: Colours) -> Doubles:
     height, width = known.shape
     finest = min(max(height, width), _FINEST)
     count = max(math.ceil(math.log(finest / _COARSEST, _STEP)), 0)
-    levels, greys, share = [], [_grey(each) for each in (colours, plate)], known
+    levels, ours, theirs, share = [], _grey(colours), _grey(plate), known.astype(np.float32)
     for side in np.geomspace(finest, min(_COARSEST, finest), count + 1):
         size = [max(round(length * side / max(height, width)), 2) for length in known.shape]
-        greys, share = [resize(grey, *size) for grey in greys], resize(share, *size)
-        levels.append(_Level(*greys, share > 0.99))
+        ours, theirs, share = (resize(each, *size) for each in (ours, theirs, share))
+        levels.append(_Level(ours, theirs, share > 0.99))
     guesses = [np.eye(3), *levels[-1].search()]
     for level in reversed(levels):  # the worse half drops out at each
         guesses = sorted(map(level.refine, guesses), key=level.mismatch)[: max(len(guesses) // 2, 1)]
@@ -61,11 +61,11 @@ def project(matrix: Doubles, x: np.ndarray, y: np.ndarray) -> tuple[Doubles, Dou
 def detail(grey: Floats, known: Mask) -> Floats:
     """What is left of the known pixels without their local mean; 0 elsewhere."""
     weight = known.astype(np.float32)
-    return (grey - box_blur(grey * weight, 3) / np.maximum(box_blur(weight, 3), 1e-6)) * weight
+    return np.multiply(grey - box_blur(grey * weight, 3) / np.maximum(box_blur(weight, 3), 1e-6), weight)
 
 
 def _grey(colours: Colours) -> Floats:
-    return (colours[..., 0] + colours[..., 1] + colours[..., 2]) / np.float32(3)
+    return np.divide(colours[..., 0] + colours[..., 1] + colours[..., 2], 3)
 
 
 class _Level:
@@ -99,7 +99,7 @@ class _Level:
         rows, columns = np.indices((height, width)).reshape(2, -1)
 
         def squashed(fine: Floats) -> Floats:  # strong edges count no more than faint ones
-            return fine.reshape(height, width) / (np.abs(fine.reshape(height, width)) + 5 * _FLAT)
+            return np.divide(fine, np.abs(fine) + 5 * _FLAT).reshape(height, width)
 
         ours = np.fft.rfft2([squashed(self._picture), self._known.astype(np.float32)], padded).conj()
         for turn, zoom in itertools.product(np.radians(_TURNS), _ZOOMS):

@@ -151,7 +151,7 @@ class Survey:
     def means(self, values: Floats) -> Floats:
         """Each cell's mean of C×N values at the known points."""
         sums = self.grid.gather(values, np.ones(len(self.y), np.float32), self.known)
-        return sums[..., :-1] / np.maximum(sums[..., -1:], 1e-6)
+        return np.divide(sums[..., :-1], np.maximum(sums[..., -1:], 1e-6), dtype=np.float32)
 
     @functools.cached_property
     def plain_colour(self) -> Floats | None:
@@ -176,9 +176,8 @@ class Survey:
 
     def light(self, pattern: Pattern) -> Floats:
         """What each known cell says of the light."""
-        return np.log(self.means(self.colours) + DARK) - np.log(
-            np.maximum(self.means(np.exp(pattern.at(self.y, self.x))), DARK)
-        )
+        unlit = np.maximum(self.means(np.exp(pattern.at(self.y, self.x))), DARK)
+        return np.log((self.means(self.colours) + DARK) / unlit, dtype=np.float32)
 
     def backdrop(self, pattern: Pattern) -> Backdrop:
         """A smooth surface spans the subject, and what it misses nearby, such as a shadow, is filled in."""

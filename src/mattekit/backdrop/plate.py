@@ -41,11 +41,12 @@ class Plate:
         return logs * (1 + self.curve[:, :1] + self.curve[:, 1:] * logs)
 
     def roughness(self, y: Indices, x: Indices) -> Floats:
-        (y, x), (height, width) = self._place(y, x), self.colours.shape[:2]
+        (row, column), (height, width) = self._place(y, x), self.colours.shape[:2]
         slopes = [
-            sample(self.colours, y + 1, x + way) - sample(self.colours, y - 1, x - way) for way in (1, -1)
+            sample(self.colours, row + 1, column + way) - sample(self.colours, row - 1, column - way)
+            for way in (1, -1)
         ]
-        beyond = (y < -1) | (y > height) | (x < -1) | (x > width)
+        beyond = (row < -1) | (row > height) | (column < -1) | (column > width)
         return np.where(beyond, np.inf, 1 + np.square(slopes).mean(axis=(0, 1)) / _SMOOTH**2)
 
     def _place(self, y: Indices, x: Indices) -> tuple[Floats, Floats]:

@@ -24,7 +24,7 @@ def dot(first: Floats, second: Floats) -> Floats:
     return first[0] * second[0] + first[1] * second[1] + first[2] * second[2]
 
 
-def length(vectors: Floats) -> Floats:
+def length(vectors: np.ndarray) -> Floats:
     return np.sqrt(dot(vectors, vectors))
 
 
@@ -33,6 +33,6 @@ def chroma(colours: Floats) -> Floats:
     return colours - (colours[0] + colours[1] + colours[2]) / 3
 
 
-def ramp(values: Floats, zero: float, one: float) -> Floats:
+def ramp(values: np.ndarray, zero: float, one: float) -> Floats:
     """0 at `zero` and 1 at `one`, and level beyond them."""
     return np.clip((values - zero) / (one - zero), 0, 1)

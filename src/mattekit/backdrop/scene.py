@@ -59,7 +59,7 @@ class Scene:
             np.exp(distance / -_ANCHOR), np.exp(distance / -_BAND),
         )  # fmt: skip
 
-    def nearby(self, values: Floats, weights: Floats | Mask, full: float) -> Floats:
+    def nearby(self, values: np.ndarray, weights: Floats | Mask, full: float) -> Floats:
         """For each cell, the mean of the sample's C×N values over the nearest cells that together weigh `full`."""
         sums = self.grid.gather(values, weights + np.float32(1e-12), self._sampled)
         sums[..., -1] += np.float32(1e-20)

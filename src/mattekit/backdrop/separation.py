@@ -59,7 +59,7 @@ class Separation:
         """The subject's own colours. Opaque pixels keep theirs exactly, unless `despill` takes the backdrop's hue."""
         picture, colour = self._picture, self._backdrop.colour if self._backdrop else None
         if despill and not spills(colour):
-            notify(f"no spill was removed from {picture.name}, whose backdrop is not one strong colour")
+            notify("no spill was removed, since the backdrop is not one strong colour")
             despill = False
         if not (self._unmixer or despill):
             return estimate_foreground(picture.colours, self.matte)
@@ -75,7 +75,7 @@ class Separation:
     def shadow(self) -> Alpha | None:
         """The alpha of a black layer that goes under the subject, or `None` if the backdrop is not known."""
         if self._backdrop is None:
-            notify(f"no shadow was kept for {self._picture.name}, whose backdrop is not plain")
+            notify("no shadow was kept, since the backdrop is not plain")
             return None
         shadow = cast_shadow(self._shown, self.matte, self._backdrop)
         return 1 - srgb_to_linear(1 - shadow[..., None])[..., 0] if self._picture.linear else shadow

@@ -176,7 +176,7 @@ def _recognised(scene: Scene) -> Floats:
     sums = scene.nearby(values.astype(np.float32), np.ones_like(grey), _PATCH)
     share, (mean, square, noise) = sums[..., 0], (sums[..., k] / (sums[..., 0] + 1e-6) for k in (1, 2, 3))
     patterned = ramp((square - mean * mean) / (noise + 1e-8), 1, 4)
-    return (ramp(share, _SHARE, 2 * _SHARE) * patterned)[..., None]
+    return np.multiply(ramp(share, _SHARE, 2 * _SHARE), patterned, dtype=np.float32)[..., None]
 
 
 def solve_symmetric(matrices: Floats, vectors: Floats) -> Floats:
@@ -187,4 +187,4 @@ def solve_symmetric(matrices: Floats, vectors: Floats) -> Floats:
     second = np.stack([first[1], a * c - ac * ac, ab * ac - a * bc])
     third = np.stack([first[2], second[2], a * b - ab * ab])
     determinant = np.maximum(a * first[0] + ab * first[1] + ac * first[2], 1e-9) * scale
-    return np.stack([dot(row, vectors) for row in (first, second, third)]) / determinant
+    return np.divide(np.stack([dot(row, vectors) for row in (first, second, third)]), determinant)

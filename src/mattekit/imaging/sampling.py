@@ -52,6 +52,6 @@ def _split(place: np.float32, length: int) -> tuple[int, np.float32]:
 
 
 @subroutine
-def _catmull_rom(t: np.float32) -> tuple[float, ...]:
+def _catmull_rom(t: np.float32) -> tuple[np.floating, ...]:
     s = 1.0 - t
     return -0.5 * t * s * s, 1 + t * t * (1.5 * t - 2.5), 1 + s * s * (1.5 * s - 2.5), -0.5 * s * t * t
