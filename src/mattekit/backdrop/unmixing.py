@@ -165,7 +165,7 @@ class Unmixer:
         slight = np.where(pixels.given > 0.5, np.float32(0.03), np.float32(0.01))
         step, whole = alpha - pixels.given, np.abs(pixels.given - 0.5) > 0.495
         alpha = np.where(whole, pixels.given + step * ramp(np.abs(step) / slight, 1, 2), alpha).clip(0, 1)
-        return alpha * ((alpha > _HAZE) | (dot(change, change) > _NOISE**2 * pixels.variance))
+        return np.where((alpha > _HAZE) | (dot(change, change) > _NOISE**2 * pixels.variance), alpha, 0)
 
 
 def _recognised(scene: Scene) -> Floats:
