@@ -23,7 +23,7 @@ from mattekit.studio.run_length import from_runs
 from mattekit.studio.views import Sheet, Shown
 from mattekit.types import Floats, Trimap
 
-PREVIEW_PIXELS: Final = (160_000, 100_000, 64_000)
+PREVIEW_PIXELS: Final = (100_000, 64_000, 40_000)
 """A preview has the largest of these sizes whose unknown pixels are no more than the smallest."""
 
 

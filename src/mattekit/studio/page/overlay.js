@@ -29,8 +29,9 @@ function tint(across, down) {
   const { camera, painting } = state;
   const { cells, width, height } = painting;
   const look = looks(painting.step);
+  const snapped = (offset) => Math.round(offset * devicePixelRatio) / devicePixelRatio; // as the picture is
   const under = (count, offset) =>
-    Int32Array.from({ length: count }, (_, index) => Math.floor((index + 0.5 - offset) / camera.scale));
+    Int32Array.from({ length: count }, (_, index) => Math.floor((index + 0.5 - snapped(offset)) / camera.scale));
   const [columns, rows] = [under(across, camera.x), under(down, camera.y)];
   const first = columns.findIndex((column) => column >= 0);
   const last = columns.findLastIndex((column) => column < width);
