@@ -181,9 +181,10 @@ class Editor:
 
         A click on the unknown means that the matte is wrong there, with a hole or a scrap.
         """
-        doubted, side = np.isin(small, _DOUBTED), max(small.shape)
-        rows, columns = np.ogrid[: len(small), : small.shape[1]]
-        doubted &= doubted[place[::-1]] & (np.hypot(columns - place[0], rows - place[1]) < _MENDING * side)
+        doubted = np.zeros_like(before)
+        if small[place[::-1]] in _DOUBTED:
+            doubted[place[::-1]] = True
+            doubted = np.isin(small, _DOUBTED) & (distance_to(doubted) < _MENDING * max(small.shape))
         if adds:
             taken = self._corrected(before & ~doubted, points=[place])
             after = before | taken
@@ -234,13 +235,15 @@ class Editor:
         if not near.any():
             return cells
         rows, columns = (_sources(*lengths) for lengths in zip(self._small_shape, self._shape, strict=True))
-        part = _extent(np.take(near.any(axis=1), rows)), _extent(np.take(near.any(axis=0), columns))
-
-        def enlarged(mask: Mask) -> Mask:
-            return mask.take(columns[part[1]], axis=1).take(rows[part[0]], axis=0)
-
-        new, cells = cells_of(scale_trimap(trimap, *self._shape)[part], enlarged(after)), cells.copy()
-        differs = enlarged(near) & (new != cells[part])
+        small_part = _extent(np.flatnonzero(near.any(axis=1))), _extent(np.flatnonzero(near.any(axis=0)))
+        part = tuple(
+            slice(*np.searchsorted(sources, [span.start, span.stop]))
+            for sources, span in zip((rows, columns), small_part, strict=True)
+        )
+        cells = cells.copy()
+        shape = cells[part].shape
+        new = cells_of(scale_trimap(trimap[small_part], *shape), _nearest(after[small_part], shape))
+        differs = _nearest(near[small_part], shape) & (new != cells[part])
         old, new = cells[part][differs], new[differs]
         cells[part][differs] = np.where(is_allowed(old, new), new, old)
         return cells
@@ -255,12 +258,12 @@ def _sources(length: int, count: int) -> np.ndarray:
     return (2 * np.arange(count) + 1) * length // (2 * count)
 
 
-def _nearest(cells: Cells, shape: tuple[int, int]) -> Cells:
+def _nearest(cells: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return cells.take(_sources(len(cells), shape[0]), axis=0).take(_sources(cells.shape[1], shape[1]), axis=1)
 
 
-def _extent(line: Mask) -> slice:
-    return slice(int(line.argmax()), len(line) - int(line[::-1].argmax()))
+def _extent(indices: np.ndarray) -> slice:
+    return slice(indices[0], indices[-1] + 1)
 
 
 def _heart(mask: Mask) -> int:

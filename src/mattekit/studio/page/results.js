@@ -55,7 +55,7 @@ const askForPreview = lane("matte", async () => {
 
 const askForExact = lane("exact", async () => {
   const { picture, painting, method } = state;
-  if (!painting || progress() !== "preview" || state.view === "guide" || state.stroking || state.halted) return;
+  if (!painting || progress() !== "preview" || state.view === "guide" || state.stroking || state.box || state.halted) return;
   const [{ step }, look, view, solving] = [painting, lookOnStage(), inView(BEYOND), new AbortController()];
   update({ solving });
   try {
@@ -100,5 +100,5 @@ watch(["revision", "painting", "method"], () => {
 
 watch(["stroking"], () => (state.stroking ? state.solving?.abort() : askForExact(REST_MS)));
 watch(LOOK, () => halt(false));
-watch(["camera"], () => askForExact(REST_MS / 2));
+watch(["camera", "box"], () => askForExact(REST_MS / 2));
 watch(["camera", "view", "compare", "preview"], () => askForPhoto(REST_MS / 2));

@@ -48,6 +48,7 @@ function fill(start, event) {
 function select(start, event) {
   const adds = event.altKey !== (state.click === "add");
   const cancel = () => update({ box: null });
+  state.solving?.abort(); // so that the cores are free by the time the button comes up
   return {
     move(point) {
       if (!state.box && Math.hypot(point[0] - start[0], point[1] - start[1]) < CLICK_TRAVEL) return;
