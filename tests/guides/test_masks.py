@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from mattekit.errors import InputError
-from mattekit.guides import band
 from mattekit.imaging import filters
 from mattekit.imaging.resampling import resize
 from mattekit.pipeline import estimate_alpha, make_trimap
@@ -106,33 +105,19 @@ def test_unusable_masks_are_explained(mask, message):
         make_trimap(PHOTO, mask=mask)
 
 
-def plain_doubt(colours, signed, y, x):
-    rows, columns = (
-        (band._spiral() + np.array([y - y % 4, x - x % 4])).clip(0, np.subtract(signed.shape, 1)).T
+def test_hard_is_narrower_than_auto_and_soft_is_wider():
+    hard, auto, soft = (make_trimap(PHOTO, mask=MASK, edge=edge) == 128 for edge in ("hard", "auto", "soft"))
+    assert (
+        hard[:, 140:].sum() < 0.5 * auto[:, 140:].sum() and (soft >= auto).all() and soft.sum() > auto.sum()
     )
-    same, steps = signed[rows, columns] * signed[y, x] > 0, colours[y, x] - colours[rows, columns]
-    if same.all() or not same.any() or abs(signed[y, x]) > band._REACH:
-        return 0
-    trust = np.abs(signed[rows, columns]) / np.where(same, 1.5 * abs(signed[y, x]) + 6, 3)
-    contrast = np.linalg.norm(steps[same].mean(axis=0) - steps[~same].mean(axis=0))
-    shallow = np.maximum(band._SHALLOW, same * band._SHALLOW_SHARE * contrast)
-    costs = np.linalg.norm(steps, axis=1) + shallow * (1 - trust.clip(0, 1))
-    own, other = np.where(same, costs, np.inf).argmin(), np.where(same, np.inf, costs).argmin()
-    if costs[own] > 2 * costs[other] + band._NOISE:
-        return 1
-    line = steps[own] - steps[other]
-    share, length = np.clip(steps[own] @ line / (line @ line + 1e-4), 0, 1), np.linalg.norm(line)
-    moved = share * length - band._NOISE - np.linalg.norm(steps[own] - share * line) / 2
-    return max(moved, 0) / (length + 2 * band._NOISE)
 
 
-def test_doubt_matches_the_plain_version():
-    colours, inside = PHOTO[:24, 160:280], MASK[:24, 160:280]
-    signed = (ndimage.distance_transform_edt(inside) - ndimage.distance_transform_edt(~inside)).astype("f4")
-    doubt = np.zeros_like(signed)
-    band._doubt(colours.transpose(2, 0, 1).copy(), signed, band._spiral(), doubt, 0, len(signed))
-    expected = [plain_doubt(colours, signed, y, x) for y, x in np.ndindex(signed.shape)]
-    np.testing.assert_allclose(doubt.ravel(), expected, atol=1e-4)
+def test_the_backgrounds_colour_inside_the_subject_makes_no_island():
+    photo = PHOTO.copy()
+    photo[100:130, 125:155] = PHOTO[100:130, :30]  # an eye, a logo or a stripe
+    photo[20:40, 10:30] = PHOTO[20:40, 100:120]
+    trimap = make_trimap(photo, mask=MASK)
+    assert (trimap[:, 100:170] == 255).all() and (trimap[:, :60] == 0).all()
 
 
 @pytest.mark.parametrize("radius", [1, 3])

@@ -8,7 +8,7 @@ import numpy as np
 from mattekit.errors import InputError, OptionError
 from mattekit.guides.prompt import Numbers, Prompt
 from mattekit.imaging.filters import box_blur, dilate, erode
-from mattekit.imaging.regions import region_areas, region_peaks
+from mattekit.imaging.regions import region_areas, regions_touching
 from mattekit.imaging.resampling import distance_to, resize
 from mattekit.models.converted import CLICKS_DECODER, CLICKS_ENCODER
 from mattekit.models.session import Session, shared_session
@@ -171,8 +171,7 @@ def _piece_at(mask: Mask, cell: tuple[int, int]) -> Mask:
     seed = np.zeros_like(mask)
     seed[cell] = True
     seed, body = dilate(seed, 2), _body(mask)
-    region = body if (body & seed).any() else mask
-    return region_peaks(region * (1 + seed).astype(np.float32)) > 1
+    return regions_touching(body if (body & seed).any() else mask, seed)
 
 
 def _within(logits: Floats, piece: Mask) -> Floats:

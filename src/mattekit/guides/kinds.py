@@ -101,9 +101,10 @@ class FoundSubject(Guide):
         return Footprint(models=600 << 20)
 
     def load_own_models(self) -> None:
-        from mattekit.guides import subject
+        from mattekit.guides import band, subject
 
         subject.load_model()
+        band.load_model()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -40,6 +40,11 @@ def region_boxes(values: Floats, least: float) -> tuple[Indices, Doubles]:
     return boxes, sums.astype(np.float64)
 
 
+def regions_touching(mask: Mask, anchor: Mask) -> Mask:
+    """The regions of `mask` that have a pixel in `anchor`."""
+    return region_peaks(np.add(mask, mask & anchor, dtype=np.float32)) > 1
+
+
 def region_areas(mask: Mask) -> Indices:
     """For each set pixel, the number of pixels in its region; elsewhere 0."""
     runs, first_run = room_for_runs(*mask.shape)

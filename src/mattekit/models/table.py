@@ -72,5 +72,5 @@ SAM: Final = Hosted(
     megabytes=156,
 )
 
-SHIPPED: Final = (MATTING, FINDER)
+SHIPPED: Final = (MATTING, FINDER, EDGES)
 HOSTED: Final = (DINOV2, SAM)

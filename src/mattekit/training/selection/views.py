@@ -12,6 +12,7 @@ from mattekit.training.selection.staging import develop, floats, over, scenery, 
 
 SIDE = 512
 _ROUND = 5  # views, of which three are photographs and two are staged
+_SHARES = {"products": 52, "moved": 24, "posed": 22, "empty": 2}  # of the staged views
 
 
 class Views:
@@ -35,16 +36,46 @@ class Views:
             )
             return develop(stage, pixels[..., :3]), pixels[..., 3], item.rough
         behind = sweep(stage) if stage.chance(0.65) else scenery(stage)
-        match stage.choose({"products": 66, "moved": 31, "empty": 3}):
+        match stage.choose(_SHARES):
             case "products":
                 layer = self._products(stage)
                 behind = _grounded(stage, layer, behind)
             case "moved":
                 item = self._good[stage.count(0, len(self._good) - 1)]
                 layer = _reframed(stage, item.cut_out(), item, mirror=stage.chance(0.5), boldly=True)
+            case "posed":
+                layer, behind = self._posed(stage)
             case _:
                 layer, behind = stage.layer, sweep(stage)
         return develop(stage, over(layer, behind)), layer[..., 3], False
+
+    def _posed(self, stage: Stage) -> tuple[Field, Field]:
+        """An upright subject before a wide thing that the frame cuts, as people pose before a car."""
+
+        def pick(items: Sequence[Labelled], sign: int) -> tuple[Labelled, Sequence[int]]:
+            drawn = [items[index] for index in stage.rng.integers(len(items), size=10)]
+            boxes = [(item, cv2.boundingRect(item.alpha)) for item in drawn]
+            return max(boxes, key=lambda pair: sign * min(pair[1][3] / pair[1][2], 3) + stage.uniform(0, 0.4))
+
+        item, (x, y, width, height) = pick(self._good, 1)
+        tall = SIDE * stage.uniform(0.6, 0.92)
+        down, across = tall / height, min(tall * width / height * stage.spread(0.75, 1.5), 0.7 * SIDE) / width
+        small = cv2.resize(
+            item.cut_out()[y : y + height, x : x + width],
+            None,
+            fx=across,
+            fy=down,
+            interpolation=cv2.INTER_AREA,
+        )
+        top = (SIDE - len(small)) * (stage.uniform(0.3, 0.9) if y + height < len(item.alpha) else 1)
+        shift = np.array(
+            [[1.0, 0, round((SIDE - small.shape[1]) * stage.uniform(0.25, 0.75))], [0, 1, round(top)]]
+        )
+        other, (x, y, width, height) = pick(self._whole, -1)
+        kept = max(round(width * stage.uniform(0.45, 0.8)), 2)
+        left, margin = x + stage.count(0, max(width - kept, 0)), round(height * stage.uniform(0.05, 0.4))
+        part = other.photo[max(y - margin, 0) : y + height + margin, left : left + kept, :3]
+        return floats(cv2.warpAffine(small, shift, (SIDE, SIDE))), floats(cv2.resize(part, (SIDE, SIDE)))
 
     def _products(self, stage: Stage) -> Field:
         """One thing, or a few in a row, which are often alike."""
