@@ -1,21 +1,20 @@
-"""How far a rough mask is improved: python benchmarks/masks.py DATASET [--method auto]
+"""How far a rough mask is improved: python benchmarks/masks.py DATASET [--given FOLDER]
 
-The masks are made from the data set's true mattes. Each figure is a whole-picture SAD over the mask's own:
-of the totals, and as the mean of each picture's ratio. "Locked" is the part that lies in the trimap's known
-regions, which no method can mend.
+The masks are those in FOLDER, or else are made from the data set's true mattes. Each ratio is a whole-picture SAD
+over the mask's own. A picture has holes or debris if over 0.01% of it ends on the wrong side, where the mask was
+right and more than 1/80 of the long side from any edge.
 """
 
 import argparse
-import time
+from pathlib import Path
 
 import numpy as np
+from measuring import heading, row
 
-from mattekit import make_trimap
+from mattekit import estimate_alpha
 from mattekit.datasets import open_dataset
 from mattekit.imaging.resampling import distance_to, resize
-from mattekit.io import Picture
-from mattekit.methods import resolve
-from mattekit.types import UNKNOWN
+from mattekit.io import read_matte
 
 
 def soft(alpha):
@@ -36,36 +35,41 @@ def displaced(alpha):
 MASKS = {make.__name__: make for make in (hard, soft, displaced)}
 
 
-def measure(scene, mask, method):
-    start = time.perf_counter()
-    trimap = make_trimap(Picture(scene.colours), mask=mask)
-    guided = time.perf_counter()
-    error = np.abs(method.matte(scene.colours, trimap) - scene.alpha)
-    times = 1000 * (guided - start), 1000 * (time.perf_counter() - guided)
-    unknown = trimap == UNKNOWN
-    return np.abs(mask - scene.alpha).sum(), error.sum(), error[~unknown].sum(), unknown.mean(), *times
+def measure(scene, mask, options):
+    alpha = estimate_alpha(scene.colours, mask=mask, method=options.method, edge=options.edge)
+    true, given = scene.alpha > 0.5, mask > 0.5
+    depth = np.minimum(*(distance_to(side) + distance_to(~side) for side in (true, given)))
+    spoilt = (given == true) & (depth > max(true.shape) / 80) & ((alpha > 0.5) != true)
+    return np.abs(mask - scene.alpha).sum(), np.abs(alpha - scene.alpha).sum(), spoilt.mean() > 1e-4
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset")
+    parser.add_argument("--given", type=Path, help="a folder of masks, as PNG")
     parser.add_argument("--method", default="auto")
-    parser.add_argument("--weights")
+    parser.add_argument("--edge", default="auto")
     parser.add_argument("--masks", nargs="+", choices=MASKS, default=list(MASKS))
-    parser.add_argument("--limit", type=int)
     options = parser.parse_args()
-    method = resolve(options.method, weights=options.weights)
-    scenes = [example.load() for example in open_dataset(options.dataset)[: options.limit]]
-    measure(scenes[0], hard(scenes[0].alpha), method)  # compile
-
-    print("| Mask | Ratio of totals | Mean ratio | Worst | Locked | Unknown | Guide ms | Matte ms |")
-    print("|---|---|---|---|---|---|---|---|")
-    for name in options.masks:
-        rows = np.array([measure(scene, MASKS[name](scene.alpha), method) for scene in scenes])
-        ratios, (own, error, locked, unknown, guide, matte) = rows[:, 1] / rows[:, 0], rows.mean(axis=0)
-        print(
-            f"| {name} | {error / own:.3f} | {ratios.mean():.3f} | {ratios.max():.2f} | {locked / own:.3f} "
-            f"| {unknown:.1%} | {guide:.0f} | {matte:.0f} |"
+    heading("Mask", "Ratio of totals", "Median", "Worst", "Over 5% worse", "Holes or debris")
+    for name in ["given"] if options.given else options.masks:
+        rows = []
+        for example in open_dataset(options.dataset):
+            scene = example.load()
+            if options.given:
+                mask = read_matte(options.given / f"{Path(example.image).stem}.png")
+            else:
+                mask = MASKS[name](scene.alpha)
+            rows.append(measure(scene, mask, options))
+        own, error, spoilt = np.transpose(rows)
+        ratios = error / own
+        row(
+            name,
+            error.sum() / own.sum(),
+            np.median(ratios),
+            ratios.max(),
+            sum(ratios > 1.05),
+            int(spoilt.sum()),
         )
 
 

@@ -1,5 +1,6 @@
 """Whole runs, with real worker processes."""
 
+import dataclasses
 import json
 import os
 import signal
@@ -19,6 +20,7 @@ from mattekit.batch import fingerprint
 from mattekit.batch.journal import JOURNAL_NAME, open_journal
 from mattekit.guides import clicks
 from mattekit.job import Job
+from mattekit.models.table import EDGES
 
 
 @pytest.fixture(autouse=True)
@@ -148,7 +150,7 @@ def test_windows_judges_a_picture_by_its_contents(monkeypatch):
 def test_every_option_and_shared_file_changes_the_fingerprint(monkeypatch):
     for name in ("model.onnx", "shipped.onnx", "beach.png"):
         Path(name).write_text("first")
-    monkeypatch.setattr(fingerprint, "SHIPPED_MODEL", Path("shipped.onnx"))
+    monkeypatch.setattr(fingerprint, "SHIPPED", [dataclasses.replace(EDGES, path=Path("shipped.onnx"))])
 
     def digest(**change):
         base = {"trimap": "t", "method": mattekit.Auto(weights="model.onnx"), "background": "beach.png"}

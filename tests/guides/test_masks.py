@@ -31,7 +31,9 @@ def test_the_band_is_narrow_at_a_hard_edge_and_wide_in_hair():
     unknown = make_trimap(PHOTO, mask=MASK) == 128
     assert 4 <= unknown[:, :140].sum() / HEIGHT <= 10
     assert unknown[:, 140:].sum() / HEIGHT > 35
-    assert unknown[(ALPHA > 0.1) & (ALPHA < 0.9)].mean() > 0.95
+    mixed = (ALPHA > 0.1) & (ALPHA < 0.9)
+    assert unknown[mixed].mean() > 0.8  # reaching the last tips by default makes holes in real portraits
+    assert (make_trimap(PHOTO, mask=MASK, edge="soft") == 128)[mixed].mean() > 0.95
 
 
 @pytest.mark.parametrize("shift", [0, -7, 7])

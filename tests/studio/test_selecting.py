@@ -134,9 +134,12 @@ def test_the_edge_setting_draws_the_commands_band_and_spares_what_was_painted(us
     user.choose("Load mask…", tmp_path / "mask.png")
     user.press("Hair")
     user.drag(PLACES["wall"])
+    unknown = {}
     for edge in ("hard", "soft"):
         user.press(edge.title())
         arguments = "trimap", EXAMPLES / "photo.png", "--mask", tmp_path / "mask.png", "--edge", edge
         trimap, expected = user.trimap(), pixels_of(command_output(tmp_path / f"{edge}.png", *arguments))
         assert trimap[PLACES["wall"][::-1]] == 128
         assert (trimap != expected).mean() < 0.005
+        unknown[edge] = (trimap == 128).mean()
+    assert unknown["hard"] < unknown["soft"] / 2

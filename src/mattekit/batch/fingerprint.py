@@ -12,12 +12,12 @@ from typing import Any
 import mattekit
 from mattekit.errors import InputError
 from mattekit.job import Job
-from mattekit.methods.transmatting.model_file import SHIPPED_MODEL
+from mattekit.models.table import SHIPPED
 
 
 def of_installation() -> str:
-    """This version of mattekit, with the model that it ships."""
-    return _digest(mattekit.__version__, of_contents(SHIPPED_MODEL) if SHIPPED_MODEL.exists() else None)
+    """This version of mattekit, with the models that it ships."""
+    return _digest(mattekit.__version__, [of_contents(network.path) for network in SHIPPED])
 
 
 def of_job(job: Job) -> str:

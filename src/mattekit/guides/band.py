@@ -23,16 +23,24 @@ _STRIDE = 16
 
 
 class _Search(NamedTuple):
-    """A pixel is known if the network is `sure` of it, and of all within `margin` pixels."""
+    """How readily a pixel is left unknown. Lengths are in pixels of the judged copy.
+
+    Attributes:
+        sure: how well the network must agree with the mask for a pixel to be known.
+        surer: the same, in hair and where the mask is itself in doubt.
+        broad: the radius of a mixed place that is taken for hair.
+        reach: from the mask's edge, beyond which the mask is believed; four times as far in hair.
+        margin: added all round.
+    """
 
     sure: float
+    surer: float
+    broad: int
+    reach: float
     margin: float
 
 
-_SEARCHES: Final = {"auto": _Search(0.6, 1.0), "soft": _Search(0.85, 3.0)}
-_BROAD = 6  # the radius of a mixed place that is taken for hair
-_HAIR_REACH = 24.0
-_SURE_IN_HAIR = 0.9
+_SEARCHES: Final = {"auto": _Search(0.6, 0.9, 6, 8, 1), "soft": _Search(0.85, 0.95, 4, 16, 3)}
 _PURE = 0.1  # how near to 0 or 1 the alpha of a core must be
 _HARD = 1.5  # pixels on each side of a hard edge
 
@@ -69,16 +77,20 @@ def _drawn(regions: Floats, alpha: Alpha, mask: Alpha, edge: Edge) -> Trimap:
         depth = _depth(inside)
         unknown = depth <= _HARD
     else:
-        sure, margin = _SEARCHES[edge]
-        agreement = np.where(inside, regions[2], regions[0])
-        # Hair thins out gradually, so around a broadly mixed place a slighter doubt is enough.
-        hairy = distance_to(erode(regions[1] > 0.5, _BROAD)) <= _HAIR_REACH
-        wary = hairy | (np.abs(mask - 0.5) < 0.3)
-        doubted = (agreement < np.where(wary, _SURE_IN_HAIR, sure)) | (depth <= 1)
-        unknown = distance_to(regions_touching(doubted, depth <= 2)) <= margin
+        unknown = _doubted(regions, mask, depth, _SEARCHES[edge])
     # A thin part or a small hole keeps its core, or nothing would tell the method that it is there.
     unknown &= ~((depth >= 2) & (depth >= dilate(depth, 2)) & (np.abs(alpha - inside) < _PURE))
     return trimap_of(~unknown & inside, ~unknown & ~inside)
+
+
+def _doubted(regions: Floats, mask: Alpha, depth: Floats, search: _Search) -> Mask:
+    agreement, near = np.where(mask > 0.5, regions[2], regions[0]), depth <= search.reach
+    # Hair thins out gradually, so around a broadly mixed place a slighter doubt is enough.
+    hairy = np.maximum(distance_to(erode(regions[1] > 0.5, search.broad)), depth) <= 4 * search.reach
+    wary = hairy | (np.abs(mask - 0.5) < 0.3)
+    doubted = (agreement < np.where(wary, search.surer, search.sure)) & (near | hairy)
+    joined = regions_touching(doubted | (depth <= 1), depth <= 2)
+    return distance_to(joined) <= search.margin
 
 
 def _depth(inside: Mask) -> Floats:
