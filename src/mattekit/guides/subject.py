@@ -16,7 +16,7 @@ from mattekit.types import Alpha, Colours, Floats
 _MASK_PIXELS = 500_000
 _SURE = 2.0  # a logit that each piece of the subject must reach somewhere, unless none does
 _FAINTEST = -3.0  # a picture with no logit above this has nothing in it to offer
-_DOUBTFUL = 0.1
+_DOUBTFUL = 0.05  # an uncertainty above which a person should look
 
 
 @dataclass(frozen=True, eq=False)
