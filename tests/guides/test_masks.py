@@ -72,6 +72,14 @@ def test_a_thin_part_and_a_small_hole_keep_a_known_core():
     assert (trimap[50:56, 130:136] == 0).any()
 
 
+def test_a_wire_that_fades_out_of_the_mask_is_followed():
+    shape = np.zeros((HEIGHT, WIDTH), bool)
+    shape[60:180, 30:100] = shape[119:122, 100:280] = True
+    mask = np.where(np.arange(WIDTH) < 130, shape, 0.3 * shape)
+    alpha = estimate_alpha(np.where(shape, 0.1, 0.9), mask=mask)
+    assert alpha[120, 100:275].min() > 0.9 and alpha[:110, 110:].max() < 0.05
+
+
 def test_transparent_makes_the_inside_unknown():
     assert np.array_equal(
         make_trimap(PHOTO, mask=MASK, transparent=True), make_trimap(PHOTO, mask=MASK).clip(0, 128)

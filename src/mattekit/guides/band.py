@@ -77,18 +77,21 @@ def _drawn(regions: Floats, alpha: Alpha, mask: Alpha, edge: Edge) -> Trimap:
         depth = _depth(inside)
         unknown = depth <= _HARD
     else:
-        unknown = _doubted(regions, mask, depth, _SEARCHES[edge])
+        unknown = _doubted(regions, alpha, mask, depth, _SEARCHES[edge])
     # A thin part or a small hole keeps its core, or nothing would tell the method that it is there.
     unknown &= ~((depth >= 2) & (depth >= dilate(depth, 2)) & (np.abs(alpha - inside) < _PURE))
     return trimap_of(~unknown & inside, ~unknown & ~inside)
 
 
-def _doubted(regions: Floats, mask: Alpha, depth: Floats, search: _Search) -> Mask:
+def _doubted(regions: Floats, alpha: Alpha, mask: Alpha, depth: Floats, search: _Search) -> Mask:
     agreement, near = np.where(mask > 0.5, regions[2], regions[0]), depth <= search.reach
     # Hair thins out gradually, so around a broadly mixed place a slighter doubt is enough.
     hairy = np.maximum(distance_to(erode(regions[1] > 0.5, search.broad)), depth) <= 4 * search.reach
     wary = hairy | (np.abs(mask - 0.5) < 0.3)
-    doubted = (agreement < np.where(wary, search.surer, search.sure)) & (near | hairy)
+    # A wire fades out of a coarse mask, so one that the network sees is followed while any trace of it is left.
+    seen = alpha > 0.5
+    wires = dilate(seen & ~dilate(erode(seen, 3), 3) & (mask > 0.05), 2)
+    doubted = (agreement < np.where(wary, search.surer, search.sure)) & (near | hairy | wires)
     joined = regions_touching(doubted | (depth <= 1), depth <= 2)
     return distance_to(joined) <= search.margin
 
