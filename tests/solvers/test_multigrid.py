@@ -126,5 +126,5 @@ def test_it_does_not_stop_on_a_plateau(kind):
 
 def test_a_system_too_large_for_memory_is_refused(monkeypatch):
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=2**30))
-    with pytest.raises(mattekit.InputError, match="1 GiB are free"):
+    with pytest.raises(mattekit.InputError, match=r"1\.0 GiB are free"):
         System.empty(np.full((2400, 2400), 128, np.uint8), radius=2)
