@@ -89,7 +89,7 @@ def _doubted(regions: Floats, alpha: Alpha, mask: Alpha, depth: Floats, search: 
     hairy = np.maximum(distance_to(erode(regions[1] > 0.5, search.broad)), depth) <= 4 * search.reach
     wary = hairy | (np.abs(mask - 0.5) < 0.3)
     # A wire fades out of a coarse mask, so one that the network sees is followed while any trace of it is left.
-    seen = alpha > 0.7
+    seen = alpha > 0.5
     wires = dilate(seen & ~dilate(erode(seen, 2), 4) & (mask > 0.1), 2)
     doubted = (agreement < np.where(wary, search.surer, search.sure)) & (near | hairy | wires)
     joined = regions_touching(doubted | (depth <= 1), depth <= 2)
