@@ -1,8 +1,11 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from mattekit.errors import InputError, OptionError, UnavailableError
 from mattekit.guides import Guides, clicks
+from mattekit.io import read_picture
 from mattekit.pipeline import make_trimap
 
 Y, X = np.ogrid[:120, :200]
@@ -63,3 +66,13 @@ def test_the_real_model_answers_many_prompts_from_one_encoding(monkeypatch, capf
         assert ((trimap == 128) | (trimap == 255 * wanted)).all()
         assert (trimap == 255).sum() > 0.5 * wanted.sum()
     assert capfd.readouterr().out == ""
+
+
+def test_a_further_click_only_adds_and_a_removing_one_only_removes():
+    segmenter = clicks.Segmenter(read_picture(Path(__file__).parents[2] / "examples/photo.png").colours)
+    face = (225, 120)
+    first = segmenter.mask(points=[face])
+    assert first[350, 150] > 0.5  # the whole person
+    for point in np.random.default_rng(0).uniform(0, 511, (6, 2)).tolist():
+        assert (segmenter.mask(points=[face, point]) >= first).all()
+        assert (segmenter.mask(points=[face], not_points=[point]) <= first).all()
