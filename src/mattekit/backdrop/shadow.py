@@ -6,7 +6,7 @@ from mattekit.backdrop.estimate import DARK, Backdrop
 from mattekit.backdrop.points import dot, length, ramp
 from mattekit.imaging.filling import Surface, filled
 from mattekit.imaging.filters import box_blur, dilate, erode
-from mattekit.imaging.regions import region_peaks
+from mattekit.imaging.regions import region_peaks, regions_touching
 from mattekit.imaging.resampling import distance_to, resize
 from mattekit.types import FOREGROUND, UNKNOWN, Alpha, Colours, Floats, Trimap
 
@@ -87,7 +87,7 @@ def kept_shadow(colours: Colours, trimap: Trimap, alpha: Alpha, backdrop: Backdr
     gentle &= shade.tint < 0.03 + 0.1 * smooth
     faint = gentle & (shade.alpha < 0.7)
     broad = erode(faint, 2)  # so that a gap in the outline lets nothing through
-    outer = region_peaks(broad * (1 + (shade.alpha == 0).astype(np.float32))) == 2
+    outer = regions_touching(broad, shade.alpha == 0)
     dim = outer & (smooth > _FAINTEST)
     if not shade.alpha[dim].any():
         return None

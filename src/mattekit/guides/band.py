@@ -11,7 +11,7 @@ import numpy as np
 from mattekit.guides.base import Edge
 from mattekit.imaging.filters import dilate, erode
 from mattekit.imaging.regions import regions_touching
-from mattekit.imaging.resampling import distance_to, resize
+from mattekit.imaging.resampling import distance_across, distance_to, resize, shape_within
 from mattekit.imaging.trimaps import scale_trimap, trimap_of
 from mattekit.models.session import Session, shared_session
 from mattekit.models.table import EDGES
@@ -51,12 +51,10 @@ def load_model() -> Session:
 
 def trimap_from_mask(colours: Colours, mask: Alpha, edge: Edge = "auto") -> Trimap:
     """The trimap, at the picture's size, for a hard or soft mask of any size."""
-    height, width = colours.shape[:2]
-    scale = min((_PIXELS / (height * width)) ** 0.5, 1)
-    size = max(round(height * scale), 1), max(round(width * scale), 1)
+    size = shape_within(colours.shape, _PIXELS)
     mask = resize(mask, *size)
     regions, alpha = _judged(resize(colours, *size), mask)
-    return scale_trimap(_drawn(regions, alpha, mask, edge), height, width)
+    return scale_trimap(_drawn(regions, alpha, mask, edge), *colours.shape[:2])
 
 
 def _judged(colours: Colours, mask: Alpha) -> tuple[Floats, Alpha]:
@@ -71,10 +69,10 @@ def _judged(colours: Colours, mask: Alpha) -> tuple[Floats, Alpha]:
 def _drawn(regions: Floats, alpha: Alpha, mask: Alpha, edge: Edge) -> Trimap:
     """The mask says what the subject is: only what is joined to its outline can change."""
     inside = mask > 0.5
-    depth = _depth(inside)
+    depth = distance_across(inside)
     if edge == "hard":  # so narrow a band cannot hold the mask's error, so the outline itself is moved
         inside ^= regions_touching((alpha > 0.5) != inside, depth <= 2)
-        depth = _depth(inside)
+        depth = distance_across(inside)
         unknown = depth <= _HARD
     else:
         unknown = _doubted(regions, alpha, mask, depth, _SEARCHES[edge])
@@ -94,8 +92,3 @@ def _doubted(regions: Floats, alpha: Alpha, mask: Alpha, depth: Floats, search: 
     doubted = (agreement < np.where(wary, search.surer, search.sure)) & (near | hairy | wires)
     joined = regions_touching(doubted | (depth <= 1), depth <= 2)
     return distance_to(joined) <= search.margin
-
-
-def _depth(inside: Mask) -> Floats:
-    """Each pixel's distance to the other side of the mask's edge."""
-    return np.minimum(distance_to(inside) + distance_to(~inside), 1e6)

@@ -7,7 +7,7 @@ import numpy as np
 
 from mattekit.guides.base import Selection
 from mattekit.imaging.filters import dilate, erode
-from mattekit.imaging.regions import region_peaks
+from mattekit.imaging.regions import regions_touching
 from mattekit.imaging.resampling import distance_to, resize
 from mattekit.imaging.trimaps import scale_trimap
 from mattekit.methods.manifold.options import ClosedForm
@@ -115,4 +115,4 @@ def _like_the_stroke(colours: Colours, stroke: Mask, allowed: Mask) -> Mask:
 
 def _joined(region: Mask, seeds: Mask) -> Mask:
     """The seeds, and the parts of a region that touch them."""
-    return region_peaks(np.add(region | seeds, seeds, dtype=np.float32)) > 1
+    return regions_touching(region | seeds, seeds)

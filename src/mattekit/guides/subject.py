@@ -7,7 +7,7 @@ import numpy as np
 from mattekit.errors import InputError
 from mattekit.guides.features import features, load_encoders
 from mattekit.imaging.regions import region_peaks
-from mattekit.imaging.resampling import distance_to, resize
+from mattekit.imaging.resampling import distance_to, resize, shape_within
 from mattekit.models.session import Session, shared_session
 from mattekit.models.table import FINDER
 from mattekit.runtime.threads import thread_count
@@ -25,12 +25,10 @@ class Found:
 
     Attributes:
         mask: of the picture's proportions, and no larger.
-        uncertainty: the area that might go either way, over the subject's own.
         doubt: why a person should look at the result, if there is a reason.
     """
 
     mask: Alpha
-    uncertainty: float
     doubt: str | None
 
 
@@ -47,16 +45,14 @@ def find_subject(colours: Colours, name: str = "the picture") -> Found:
         raise InputError(f"no subject was found in {name}: point at one, draw a box, or give a mask")
     if peak < _SURE:  # the likeliest thing is more use than an empty file
         logits += _SURE - peak
-    uncertainty = _uncertainty(logits)
     doubt = None
     if peak < _SURE or (logits > 0).mean() > 0.98:
         doubt = "there is no clear subject"
-    elif uncertainty > _DOUBTFUL:
+    elif _uncertainty(logits) > _DOUBTFUL:
         doubt = "it is unclear what belongs to the subject"
-    scale = min((_MASK_PIXELS / colours[..., 0].size) ** 0.5, 1)
-    size = [max(round(length * scale), 1) for length in colours.shape[:2]]
+    size = shape_within(colours.shape, _MASK_PIXELS)
     mask = _probabilities(resize(_tidied(logits), *size))
-    return Found(mask, uncertainty, doubt)
+    return Found(mask, doubt)
 
 
 def subject_logits(colours: Colours) -> Floats:
@@ -79,7 +75,10 @@ def _tidied(logits: Floats) -> Floats:
 
 
 def _uncertainty(logits: Floats) -> float:
-    """Every outline is uncertain for a cell or two, and the matte settles that. Only broader doubt counts."""
+    """The area that might go either way, over the subject's own.
+
+    Every outline is uncertain for a cell or two, and the matte settles that. Only broader doubt counts.
+    """
     inside, chance = logits > 0, _probabilities(logits)
     sure = np.abs(logits) > 2 * _SURE
     broad = distance_to(sure) > 2 if sure.any() else ~sure

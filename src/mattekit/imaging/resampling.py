@@ -31,6 +31,13 @@ def resize(array: NDArray, height: int, width: int) -> Floats:
     return resample(array, area_taps(array.shape[0], height), area_taps(array.shape[1], width))
 
 
+def shape_within(shape: tuple[int, ...], pixels: int) -> tuple[int, int]:
+    """The height and width of a copy that has about `pixels` at most. A smaller picture keeps its own."""
+    height, width = shape[:2]
+    scale = min((pixels / (height * width)) ** 0.5, 1)
+    return max(round(height * scale), 1), max(round(width * scale), 1)
+
+
 def resample(array: NDArray, rows: Taps, columns: Taps) -> Floats:
     """An H×W or H×W×C array through a separable filter."""
     source = read_only(array).reshape(array.shape[0], -1)
@@ -117,6 +124,11 @@ def distance_to(mask: Mask) -> Floats:
         rows_per_piece(width),
     )
     return distance
+
+
+def distance_across(inside: Mask) -> Floats:
+    """Each pixel's distance to the other side of a mask's edge; a million if it has no edge."""
+    return np.minimum(distance_to(inside) + distance_to(~inside), 1e6)
 
 
 @kernel

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from mattekit.imaging.resampling import distance_to, resize
+from mattekit.imaging.resampling import distance_across, distance_to, resize
 from mattekit.imaging.trimaps import trimap_of
 from mattekit.methods.manifold.options import ClosedForm
 from mattekit.methods.transmatting.options import Auto
@@ -19,7 +19,7 @@ def teach(colours: Colours, logits: Floats, *, hairy: bool) -> Alpha:
     if inside.all() or not inside.any():
         return inside.astype(np.float32)
     width = max(max(inside.shape) * (_HAIRY_BAND if hairy else _HARD_BAND), 2)
-    depth = distance_to(inside) + distance_to(~inside)
+    depth = distance_across(inside)
     unknown = depth <= width
     # A thin part or a small hole keeps its core, or nothing would tell the method that it is there.
     core = (depth >= min(width, 2)) & (depth >= cv2.dilate(depth, np.ones((5, 5))) - 0.3) & unknown
