@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Final, TypeAlias
 
 from mattekit.errors import InputError, OptionError, UnavailableError
+from mattekit.runtime.cancelling import current_cancellation
 
 Session: TypeAlias = Any
 """An `onnxruntime.InferenceSession`. Several threads may run it at once."""
@@ -76,6 +77,16 @@ def shared_session(path: Path, device: str = "cpu", threads: int = 1) -> Session
 @functools.lru_cache(maxsize=12)
 def _cached(path: Path, version: object, device: str, threads: int) -> Session:
     return open_session(path, device, threads)
+
+
+def run_session(session: Session, outputs: list[str], inputs: dict[str, Any]) -> list[Any]:
+    """`session.run`, which stops at its next layer if the work is cancelled."""
+    from onnxruntime import RunOptions  # whoever has a session has been through `runtime`
+
+    options = RunOptions()
+    options.log_severity_level = _FATAL_ONLY
+    with current_cancellation().interrupting(lambda: setattr(options, "terminate", True)):
+        return session.run(outputs, inputs, options)
 
 
 def _forget_sessions() -> None:

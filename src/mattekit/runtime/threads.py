@@ -7,13 +7,13 @@ import contextlib
 import math
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextvars import ContextVar
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
 from mattekit.errors import OptionError
+from mattekit.runtime.cancelling import current_cancellation
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -67,30 +67,16 @@ def set_threads(count: int | None) -> None:
     _new_pool()
 
 
-_cancellation: ContextVar[threading.Event | None] = ContextVar("cancellation", default=None)
-
-
-@contextlib.contextmanager
-def cancelled_by(event: threading.Event) -> Iterator[None]:
-    """Once `event` is set, this thread's work inside the block raises `CancelledError` at its next piece."""
-    before = _cancellation.set(event)
-    try:
-        yield
-    finally:
-        _cancellation.reset(before)
-
-
 def parallel_map(
     function: Callable[[Item], Result], items: Iterable[Item], most: int | None = None
 ) -> list[Result]:
     """`[function(item) for item in items]`, `most` at a time. The caller works too, so calls may nest."""
     work = list(items)
     helpers = min(_count, most or _count, len(work)) - 1
-    cancellation = _cancellation.get()
+    cancellation = current_cancellation()
 
     def piece(item: Item) -> Result:
-        if cancellation and cancellation.is_set():
-            raise CancelledError
+        cancellation.check()
         return function(item)
 
     if helpers < 1:
@@ -112,8 +98,12 @@ def parallel_map(
             abandoned.set()
             raise
 
+    def help_out() -> None:
+        with cancellation.governing():
+            drain()
+
     # A cancelled request stays in a busy pool's queue, where it must not keep this call's arrays alive.
-    request, futures = [drain], []
+    request, futures = [help_out], []
     with contextlib.suppress(RuntimeError):  # pools close once the main thread ends; the caller works alone
         futures += [_pool.submit(lambda: [run() for run in request]) for _ in range(helpers)]
     drain()

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, TypeVar
@@ -15,7 +14,7 @@ from mattekit.guides import Guides
 from mattekit.guides.base import Edge
 from mattekit.io.folders import PICTURE_EXTENSIONS
 from mattekit.methods import METHODS
-from mattekit.runtime.threads import cancelled_by
+from mattekit.runtime.cancelling import Cancellation
 from mattekit.studio.archives import Archives
 from mattekit.studio.cells import Cells, outlined
 from mattekit.studio.editing import Editor
@@ -76,11 +75,11 @@ Editing = Annotated[Editor, Depends(_editor)]
 
 async def _while_wanted(request: Request, work: Callable[[], Result]) -> Result:
     """Do slow work on a thread, and stop it if the page gives up the request, whose body has been read."""
-    given_up = threading.Event()
+    given_up = Cancellation()
     leaving = asyncio.ensure_future(request.receive())
-    leaving.add_done_callback(lambda _: given_up.set())
+    leaving.add_done_callback(lambda _: given_up.cancel())
     try:
-        with cancelled_by(given_up):
+        with given_up.governing():
             return await run_in_threadpool(work)
     finally:
         leaving.cancel()

@@ -16,7 +16,7 @@ import numpy as np
 
 from mattekit.errors import InputError
 from mattekit.methods.transmatting.hints import HINTS_VERSION
-from mattekit.models.session import Session, shared_session
+from mattekit.models.session import Session, run_session, shared_session
 from mattekit.models.table import MATTING
 from mattekit.types import Floats
 
@@ -77,7 +77,7 @@ class Model:
         }
         if hints is not None:
             inputs["hints"] = hints
-        alpha, own_context = self.session.run(["alpha", "own_context"], inputs)
+        alpha, own_context = run_session(self.session, ["alpha", "own_context"], inputs)
         return alpha, own_context
 
 
