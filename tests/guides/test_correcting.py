@@ -7,7 +7,7 @@ import pytest
 
 import mattekit
 from mattekit.batch.pairing import Pairing, job_for_each
-from mattekit.guides import Guides, PictureCache, Selection
+from mattekit.guides import Guides, PictureCache, Selection, band
 
 Y, X = np.ogrid[:200, :320]
 BALL_RADIUS = np.hypot(Y - 110, X - 80)
@@ -117,13 +117,22 @@ def test_a_mask_whose_subject_is_black():
     assert error(~BLOCK, points=[(240, 80)], invert=True) < 20
 
 
-def test_the_edge_reaches_the_band(monkeypatch):
-    edges = []
-    monkeypatch.setattr(
-        "mattekit.guides.band.trimap_from_mask", lambda colours, mask, edge: edges.append(edge) or BALL_TRIMAP
-    )
+def test_a_correction_takes_the_edge_and_shows_the_network_only_its_own_surroundings(monkeypatch):
+    seen, draw = [], band.trimap_from_mask
+    monkeypatch.setattr(band, "trimap_from_mask", lambda *given: seen.append(given[1:]) or draw(*given))
     mattekit.make_trimap(PHOTO, mask=BALL, points=[(240, 80)], edge="hard")
-    assert edges == ["hard", "hard"]
+    (whole, first_edge), (part, second_edge) = seen
+    assert first_edge == second_edge == "hard"
+    assert part.size < 0.4 * whole.size
+
+
+@pytest.mark.parametrize("judged", [BALL.size, BALL.size // 5], ids=["small", "large"])
+def test_a_correction_draws_the_band_that_the_whole_mask_would_have(monkeypatch, judged):
+    monkeypatch.setattr(band, "JUDGED_PIXELS", judged)
+    both = mattekit.make_trimap(PHOTO, mask=BALL | BLOCK)
+    added = mattekit.make_trimap(PHOTO, mask=BALL, points=[(240, 80)])
+    assert np.count_nonzero(added != both) < 0.05 * np.count_nonzero(both == 128)
+    assert not mattekit.make_trimap(PHOTO, BOTH_TRIMAP, not_points=[(240, 80)])[:, 180:].any()
 
 
 def test_a_kept_cache_encodes_once_and_a_ready_selection_is_left_alone():

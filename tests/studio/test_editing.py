@@ -11,7 +11,7 @@ from mattekit.studio.library import Library
 
 def test_a_click_on_a_large_picture_changes_only_the_thing_clicked(monkeypatch):
     colours, alpha, _ = disc(451, 901)
-    monkeypatch.setattr(editing, "_LONGEST_SIDE", 270)
+    monkeypatch.setattr(editing, "JUDGED_PIXELS", 36_500)
     monkeypatch.setattr(Segmenter, "__init__", lambda *_: None)
     monkeypatch.setattr(Segmenter, "corrected", lambda _, mask, **__: editing.resize(alpha, *mask.shape))
     cells = np.full(alpha.shape, REMOVE, np.uint8)

@@ -128,6 +128,16 @@ def test_two_strokes_and_find_the_edge_give_what_they_lie_on(user, afresh, keep,
     assert kept(user) == expected
 
 
+def test_two_strokes_that_agree_with_the_found_subject_give_exactly_that(user):
+    found = user.trimap()
+    user.press("Start again")
+    user.press("Keep")
+    user.drag((150, 320), (120, 400))
+    user.alt_drag((330, 40), (330, 100))
+    user.press("Find the edge")
+    assert np.array_equal(user.trimap(), found)
+
+
 def test_the_edge_setting_draws_the_commands_band_and_spares_what_was_painted(user, tmp_path):
     mask = pixels_of((EXAMPLES / "mask.png").read_bytes()) > 127
     (tmp_path / "mask.png").write_bytes(png(mask))

@@ -38,9 +38,9 @@ def test_the_preview_is_close_to_the_truth_and_smaller_when_most_is_unknown(monk
         asked = Matting(step={"runs": to_runs(cells_of(trimap))}, method="closed-form")
         return rendering.Renderer(library).preview(opened, asked).pixels
 
-    assert np.abs(preview()[..., 3] - resize(alpha, 123, 164)).max() < 0.05
+    assert np.abs(preview()[..., 3] - resize(alpha, 122, 163)).max() < 0.05
     trimap[20:][trimap[20:] == 0] = 128
-    assert preview().shape == (87, 116, 4)
+    assert preview().shape == (87, 115, 4)
 
 
 def test_a_view_of_a_frame_is_given_in_the_pictures_pixels():

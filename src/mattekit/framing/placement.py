@@ -7,8 +7,8 @@ import numpy as np
 
 from mattekit.errors import InputError
 from mattekit.framing.options import Framing
-from mattekit.imaging.layers import with_alpha
-from mattekit.imaging.regions import region_boxes, region_peaks
+from mattekit.imaging.layers import premultiplied, with_alpha
+from mattekit.imaging.regions import region_boxes, regions_touching
 from mattekit.imaging.resampling import Taps, cubic_taps, resample
 from mattekit.io.samples import check_size
 from mattekit.runtime.compiler import kernel
@@ -83,9 +83,9 @@ class Placement:
 
     def without_specks(self, alpha: Alpha) -> Alpha:
         """The picture's matte without whatever lies outside the subject's bounds and does not touch them."""
-        marks = (alpha > 0).astype(np.float32)
-        marks[self.rows.subject, self.columns.subject] *= 2
-        return alpha * (region_peaks(marks) == 2)
+        subject = np.zeros(alpha.shape, bool)
+        subject[self.rows.subject, self.columns.subject] = True
+        return alpha * regions_touching(alpha > 0, subject)
 
     def shadow(self, shadow: Alpha) -> Alpha:
         """A shadow on the canvas. It fades out where the picture's edge or the canvas's would cut it off."""
@@ -106,9 +106,7 @@ class Placement:
         if part.shape[2:] != (4,):
             out = _filtered(part, rows, columns)
             return out.clip(0, ceiling, out=out)
-        weighted = part * part[..., 3:]  # so that colours which cannot be seen leave no fringe
-        weighted[..., 3] = part[..., 3]
-        out = _filtered(weighted, rows, columns)
+        out = _filtered(premultiplied(part), rows, columns)
         _straighten(out.reshape(-1, 4), ceiling)
         return out
 

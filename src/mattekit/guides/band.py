@@ -18,8 +18,8 @@ from mattekit.models.table import EDGES
 from mattekit.runtime.threads import thread_count
 from mattekit.types import Alpha, Colours, Floats, Mask, Trimap
 
-_PIXELS = 500_000  # a larger picture is judged at this size, so that lengths below grow with it
-_STRIDE = 16
+JUDGED_PIXELS: Final = 500_000  # a larger picture is judged at this size, so that lengths below grow with it
+STRIDE: Final = 16
 
 
 class _Search(NamedTuple):
@@ -51,7 +51,7 @@ def load_model() -> Session:
 
 def trimap_from_mask(colours: Colours, mask: Alpha, edge: Edge = "auto") -> Trimap:
     """The trimap, at the picture's size, for a hard or soft mask of any size."""
-    size = shape_within(colours.shape, _PIXELS)
+    size = shape_within(colours.shape, JUDGED_PIXELS)
     mask = resize(mask, *size)
     regions, alpha = _judged(resize(colours, *size), mask)
     return scale_trimap(_drawn(regions, alpha, mask, edge), *colours.shape[:2])
@@ -60,7 +60,7 @@ def trimap_from_mask(colours: Colours, mask: Alpha, edge: Edge = "auto") -> Trim
 def _judged(colours: Colours, mask: Alpha) -> tuple[Floats, Alpha]:
     """The network's chances of background, mixed and foreground, 3×H×W, and its own estimate of the matte."""
     height, width = mask.shape
-    padding = [(0, -height % _STRIDE), (0, -width % _STRIDE), (0, 0)]
+    padding = [(0, -height % STRIDE), (0, -width % STRIDE), (0, 0)]
     pixels = np.pad(np.dstack([colours, mask]).clip(0, 1), padding, mode="edge")
     regions, alpha = load_model().run(["regions", "alpha"], {"pixels": pixels})
     return regions[:, :height, :width], alpha[:height, :width]

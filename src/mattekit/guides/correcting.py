@@ -5,16 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mattekit.guides.base import Selection
+from mattekit.guides import band
+from mattekit.guides.base import Edge, Selection
 from mattekit.imaging.filters import dilate, erode
-from mattekit.imaging.regions import regions_touching
-from mattekit.imaging.resampling import distance_to, resize
-from mattekit.imaging.trimaps import scale_trimap
+from mattekit.imaging.regions import extent, regions_touching
+from mattekit.imaging.resampling import distance_to, resize, shape_within
+from mattekit.imaging.trimaps import scale_trimap, trimap_of
 from mattekit.methods.manifold.options import ClosedForm
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Mask, Trimap
 
 _ROUGH_PIXELS = 160_000  # the size at which an outline is worked out
 _BAND_REACH = 1 / 25  # of the long side: how far from a change its band, or the band that it ends, may lie
+_CONTEXT = 32  # pixels that the edge network is shown beyond that
 _STROKE_REACH = 1 / 4  # of the long side: how far a stroke spreads over its own colours
 _COLOUR_CELLS = 32  # along each channel. A stroke's colours are its own cells and those next to them
 
@@ -23,31 +25,38 @@ def outline_of(selection: Selection, colours: Colours) -> Alpha:
     """The selection as a mask of any size. A trimap has none of its own, so it is matted roughly."""
     if selection.mask is not None:
         return selection.mask
-    shape = _rough_shape(selection.trimap)
+    shape = shape_within(selection.trimap.shape, _ROUGH_PIXELS)
     return _rough_mask(resize(colours, *shape), scale_trimap(selection.trimap, *shape))
 
 
-def redrawn(trimap: Trimap, before: Alpha, after: Selection) -> Selection:
-    """`trimap`, whose outline was `before`, with `after`'s trimap around the places where the outline has moved.
+def redrawn(trimap: Trimap, before: Alpha, after: Alpha, colours: Colours, edge: Edge) -> Selection:
+    """`trimap`, whose outline was `before`, with a new band around the places where `after` has moved that.
 
     Around an addition no pixel becomes less foreground, and around a removal none becomes more.
     """
-    assert after.mask is not None
-    was, now = (resize(mask, *trimap.shape) > 0.5 for mask in (before, after.mask))
+    shape = shape_within(trimap.shape, band.JUDGED_PIXELS)
+    mask = resize(after, *shape)
+    was, now = resize(before, *shape) > 0.5, mask > 0.5
     if np.array_equal(was, now):
-        return Selection(trimap, after.mask)
+        return Selection(trimap, after)
+    reach = _BAND_REACH * max(shape)
+    part = extent(was != now, math.ceil(reach) + _CONTEXT, band.STRIDE)
+    old, new = scale_trimap(trimap, *shape), trimap_of(now, ~now)
+    new[part] = band.trimap_from_mask(resize(colours, *shape)[part], mask[part], edge)
     # An edge that has not moved keeps its own band, however near it is to one that has.
-    standing = (dilate(now, 1) ^ erode(now, 1)) & (dilate(was, 1) ^ erode(was, 1))
-    limit = np.minimum(distance_to(standing), _BAND_REACH * max(trimap.shape))
+    limit = np.minimum(distance_to(_edge(now[part]) & _edge(was[part])), reach)
     for side, label, combine in ((now, FOREGROUND, np.maximum), (~now, BACKGROUND, np.minimum)):
         if (changed := side & (was != now)).any():
-            near = distance_to(changed) <= limit
-            trimap = np.where(near, combine(trimap, after.trimap), trimap)
+            near = np.zeros(shape, bool)
+            near[part] = distance_to(changed[part]) <= limit
+            old[near] = combine(old[near], new[near])
             # What is left of a wide band, now cut off from the other side, would come out as specks.
-            others = trimap != label
+            others = old != label
             stranded = _joined(others, others & dilate(near, 1)) & ~_joined(others, others & ~side)
-            trimap[stranded & (after.trimap == label)] = label
-    return Selection(trimap, after.mask)
+            taken = near | (dilate(stranded, 1) & (new == label))
+            bound = np.where(taken, new, np.uint8(FOREGROUND - label))
+            trimap = combine(trimap, scale_trimap(bound, *trimap.shape))
+    return Selection(trimap, after)
 
 
 def confined(selection: Selection, box: Sequence[float], elsewhere: Selection | None = None) -> Selection:
@@ -68,7 +77,7 @@ def spread_strokes(trimap: Trimap, outline: Alpha, strokes: Trimap, colours: Col
 
     A stroke opens the pixels of its own colours that are joined to it, and a rough matte then shares those out.
     """
-    shape = _rough_shape(trimap)
+    shape = shape_within(trimap.shape, _ROUGH_PIXELS)
     contrary = np.where((trimap != UNKNOWN) & (trimap != strokes), strokes, np.uint8(UNKNOWN))
     if (contrary == UNKNOWN).all():
         return None
@@ -81,16 +90,14 @@ def spread_strokes(trimap: Trimap, outline: Alpha, strokes: Trimap, colours: Col
     kept = _rough_mask(small, np.where(strokes == UNKNOWN, trial, strokes)) > 0.5
     for label, seed in seeds.items():
         taken = _joined(opened[label] & (kept == (label == FOREGROUND)), seed)
-        share = resize(
-            dilate(taken, 1), *outline.shape
-        )  # a pixel more, or a seam would stay along the old edge
+        # A pixel more, or a seam would stay along the old edge.
+        share = resize(dilate(taken, 1), *outline.shape)
         outline = np.maximum(outline, share) if label == FOREGROUND else np.minimum(outline, 1 - share)
     return outline
 
 
-def _rough_shape(trimap: Trimap) -> tuple[int, int]:
-    scale = min(math.sqrt(_ROUGH_PIXELS / trimap.size), 1)
-    return math.ceil(trimap.shape[0] * scale), math.ceil(trimap.shape[1] * scale)
+def _edge(mask: Mask) -> Mask:
+    return dilate(mask, 1) ^ erode(mask, 1)
 
 
 def _rough_mask(colours: Colours, trimap: Trimap) -> Alpha:

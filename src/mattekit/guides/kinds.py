@@ -75,9 +75,8 @@ class RoughMask(Guide):
         return _outlined(mask, cache, manner) if own is None else Selection(own, mask)
 
     def select_rest(self, cache: PictureCache, manner: Manner) -> Selection:
-        return _outlined(
-            1 - self._read(cache), cache, manner
-        )  # first, since a band knows which side is which
+        # Inverted first, since a band knows which side is which.
+        return _outlined(1 - self._read(cache), cache, manner)
 
     def _read(self, cache: PictureCache) -> Alpha:
         from mattekit.guides.masks import read_mask
@@ -133,7 +132,7 @@ class Clicks(Corrector):
         self._check_inside(cache)
         before = Selection(selection.trimap, outline := outline_of(selection, cache.shown()))
         after = cache.segmenter().corrected(outline, self.points, self.not_points, self.box)
-        return self._confined(redrawn(selection.trimap, outline, _outlined(after, cache, manner)), before)
+        return self._confined(redrawn(selection.trimap, outline, after, cache.shown(), manner.edge), before)
 
     def own_footprint(self) -> Footprint:
         return Footprint(models=750 << 20)
@@ -185,5 +184,5 @@ class Strokes(Corrector):
 
         strokes, outline = read_strokes(self.scribbles, cache.picture), outline_of(selection, cache.shown())
         if (spread := spread_strokes(selection.trimap, outline, strokes, cache.shown())) is not None:
-            selection = redrawn(selection.trimap, outline, _outlined(spread, cache, manner))
+            selection = redrawn(selection.trimap, outline, spread, cache.shown(), manner.edge)
         return Selection(np.where(strokes == UNKNOWN, selection.trimap, strokes), selection.mask)

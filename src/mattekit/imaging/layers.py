@@ -19,6 +19,20 @@ def with_alpha(colours: Colours, alpha: Alpha) -> Floats:
     return rgba
 
 
+def premultiplied(rgba: Floats) -> Floats:
+    """What to filter, so that colours which cannot be seen leave no fringe."""
+    weighted = rgba * rgba[..., 3:]
+    weighted[..., 3] = rgba[..., 3]
+    return weighted
+
+
+def straighten(pixels: Floats) -> Floats:
+    """Divide premultiplied colours by the last channel, in place."""
+    colours, alpha = pixels[..., :-1], pixels[..., -1:]
+    np.divide(colours, alpha, out=colours, where=alpha > 0)
+    return pixels
+
+
 def over_shadow(rgba: Floats, shadow: Alpha) -> Floats:
     """A cut-out over a black layer, as one layer with straight alpha. Opaque pixels stay exactly as they are."""
     out = np.empty_like(rgba)

@@ -14,6 +14,15 @@ def room_for_runs(height: int, width: int) -> tuple[Indices, Indices]:
     return np.empty((height * ((width + 1) // 2), 4), np.int32), np.empty(height + 1, np.int32)
 
 
+def extent(mask: Mask, margin: int = 0, grid: int = 1) -> tuple[slice, slice]:
+    """The rows and columns within `margin` of a mask's pixels, from a multiple of `grid`. It must have some."""
+    rows, columns = (
+        slice(max(int(lines[0]) - margin, 0) // grid * grid, int(lines[-1]) + 1 + margin)
+        for lines in (np.flatnonzero(mask.any(axis=axis)) for axis in (1, 0))
+    )
+    return rows, columns
+
+
 def region_peaks(values: Floats) -> Floats:
     """For each positive pixel, the largest value in its region of positive pixels; elsewhere 0."""
     runs, first_run = room_for_runs(*values.shape)

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from mattekit.errors import InputError, needs_extra
+from mattekit.imaging.layers import straighten
 from mattekit.io import icc
 from mattekit.io.metadata import Metadata
 from mattekit.io.samples import Samples, check_size
@@ -147,8 +148,7 @@ def _decode(file: Path | bytes, name: str) -> Samples:
         planes[:3] = _from_chroma(planes[0], planes[1], planes[2], primaries)
     pixels = np.stack(planes, axis=2, dtype=np.float32)
     if len(layout) in (2, 4):
-        colours, alpha = pixels[..., :-1], pixels[..., -1:]
-        np.divide(colours, alpha, out=colours, where=alpha > 0)
+        straighten(pixels)
     profile = None if icc.is_srgb(primaries) else icc.stated_profile(primaries, 1, name)
     metadata = Metadata(rights=str(header.get("owner", "")))
     return Samples(_framed(pixels, size, start), profile, linear=True, metadata=metadata)

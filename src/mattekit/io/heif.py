@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mattekit.errors import InputError, needs_extra
+from mattekit.imaging.layers import straighten
 from mattekit.io import icc
 from mattekit.io.samples import Samples, to_depth, to_floats
 
@@ -27,10 +28,7 @@ def interpreted(samples: Samples, bits: int, data: bytes, name: str) -> Samples:
     if 8 < bits < 16:
         pixels = pixels | pixels >> bits  # decoders only shift, which leaves white and opaque short of 1
     if pixels.shape[2] in (2, 4) and _related(data, b"prem"):
-        straight = to_floats(pixels)
-        colours, alpha = straight[..., :-1], straight[..., -1:]
-        np.divide(colours, alpha, out=colours, where=alpha > 0)
-        pixels = to_depth(straight, samples.depth)
+        pixels = to_depth(straighten(to_floats(pixels)), samples.depth)
     return replace(samples, pixels=pixels, profile=samples.profile or coded_profile(data, name))
 
 

@@ -3,7 +3,6 @@
 They look at a small copy of the picture, since an outline is only as fine as the band that is drawn around it.
 """
 
-import math
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Final
@@ -12,12 +11,12 @@ import numpy as np
 
 from mattekit.errors import InputError
 from mattekit.guides import PictureCache, Selection
-from mattekit.guides.band import trimap_from_mask
+from mattekit.guides.band import JUDGED_PIXELS, trimap_from_mask
 from mattekit.guides.base import Edge
 from mattekit.guides.correcting import outline_of, redrawn
 from mattekit.imaging.filters import dilate
-from mattekit.imaging.regions import region_areas
-from mattekit.imaging.resampling import distance_to, resize
+from mattekit.imaging.regions import extent, region_areas
+from mattekit.imaging.resampling import distance_to, resize, shape_within
 from mattekit.imaging.trimaps import scale_trimap, trimap_of
 from mattekit.notices import notify
 from mattekit.studio.cells import (
@@ -34,11 +33,10 @@ from mattekit.studio.cells import (
     Cells,
     cells_of,
     greys,
-)  # fmt: skip
+)
 from mattekit.studio.library import OpenPicture
 from mattekit.types import Mask
 
-_LONGEST_SIDE: Final = 1024
 _RIM: Final = 2  # by which two outlines of one thing may differ
 _MENDING: Final = 1 / 6  # of the longer side: how far a click on the unknown reaches
 _BAND: Final = 1 / 128  # and what it leaves unknown along the outline
@@ -61,11 +59,9 @@ class Editor:
         subject: gives the cells of its subject, as that is found with no guide.
     """
 
-    def __init__(self, cache: OpenPicture, subject: Callable[[], Cells]) -> None:
+    def __init__(self, cache: OpenPicture, subject: Callable[[Edge], Cells]) -> None:
         self._cache, self._subject = cache, subject
-        height, width = self._shape = cache.shape
-        self._scale = min(_LONGEST_SIDE / max(height, width), 1)
-        self._small_shape = math.ceil(height * self._scale), math.ceil(width * self._scale)
+        self._shape, self._small_shape = cache.shape, shape_within(cache.shape, JUDGED_PIXELS)
 
     def study(self) -> None:
         """Do now what the first click would wait for."""
@@ -103,9 +99,8 @@ class Editor:
             )
             return cells
         # Paint stays, unless it is the very thing that was clicked.
-        over_paint = painted[changed].mean() > 0.5 or (
-            point and (painted & changed)[self._place(*point)[::-1]]
-        )
+        is_clicked_paint = point and (painted & changed)[self._place(*point)[::-1]]
+        over_paint = is_clicked_paint or painted[changed].mean() > 0.5
 
         def is_allowed(old: Cells, new: Cells) -> Mask:
             further = (np.greater if adds else np.less)(_RANK[new], _RANK[old & LABEL])
@@ -117,17 +112,13 @@ class Editor:
         """Take Keep and Remove strokes as clicks on what they lie on. What is unmarked starts from the subject."""
         small = self._sampled(cells)
         keep, remove = self._strokes(small)
-        unpainted = small < PAINTED
-        if has_gaps := (small == BLANK).any():
-            before = np.zeros_like(keep)
-            with suppress(InputError):  # a picture with no subject of its own has only the strokes to go by
-                before = _RANK[self._sampled(self._subject())] > _RANK[UNKNOWN]
-            if keep.any() and before[keep].mean() < 0.5:  # something else is wanted
-                before = np.zeros_like(before)
-        else:
-            before = self._inside(small)
-            if (before & unpainted).any() and (~before & unpainted).any():  # as it was under the paint
-                before = distance_to(before & unpainted) < distance_to(~before & unpainted)
+        if (small == BLANK).any():
+            cells = np.where(cells < PAINTED, self._start(keep, edge), cells)
+            small = self._sampled(cells)
+        inside, unpainted = self._inside(small), small < PAINTED
+        before = distance_to(inside & unpainted) < distance_to(
+            ~inside & unpainted
+        )  # as it was under the paint
         after, tried = before, np.zeros_like(before)
         for _ in range(_MOST_CLICKS):
             for strokes, wrong, role in ((keep, ~after, "points"), (remove, after, "not_points")):
@@ -140,7 +131,7 @@ class Editor:
             else:
                 break
         after = (after | keep) & ~remove
-        return self._redrawn(cells, None if has_gaps else before, after, edge, lambda old, _: old < PAINTED)
+        return self._redrawn(cells, before, after, edge, lambda old, _: old < PAINTED)
 
     def with_edge(self, cells: Cells, edge: Edge) -> Cells:
         """Draw the band again all round. Paint stays."""
@@ -150,13 +141,21 @@ class Editor:
         new = cells_of(trimap_from_mask(self._cache.shown(), inside.astype(np.float32), edge), inside)
         return np.where(cells < PAINTED, new, cells)
 
+    def _start(self, keep: Mask, edge: Edge) -> Cells:
+        """The picture's subject, if it has one and the Keep strokes lie on it; otherwise nothing."""
+        with suppress(InputError):
+            subject = self._subject(edge)
+            if not keep.any() or (_RANK[self._sampled(subject)[keep]] > _RANK[UNKNOWN]).mean() >= 0.5:
+                return subject
+        return np.full(self._shape, REMOVE, np.uint8)
+
     def _small(self) -> PictureCache:
         return self._cache.reduced(self._small_shape)
 
     def _place(self, x: int, y: int) -> tuple[int, int]:
         if not (0 <= y < self._shape[0] and 0 <= x < self._shape[1]):
             raise InputError("that is outside the picture")
-        return int(x * self._scale), int(y * self._scale)
+        return x * self._small_shape[1] // self._shape[1], y * self._small_shape[0] // self._shape[0]
 
     def _sampled(self, cells: Cells) -> Cells:
         return _nearest(cells, self._small_shape)
@@ -217,25 +216,22 @@ class Editor:
     def _redrawn(
         self,
         cells: Cells,
-        before: Mask | None,
+        before: Mask,
         after: Mask,
         edge: Edge,
         is_allowed: Callable[[Cells, Cells], Mask],
         certain: Mask | None = None,
     ) -> Cells:
         """The cells, with those of a new outline where that is allowed, and near where it has moved from `before`."""
-        mask, near = after.astype(np.float32), np.ones_like(after)
-        trimap = trimap_from_mask(self._small().shown(), mask, edge)
-        if before is not None:
-            so_far = greys()[self._sampled(cells)]
-            trimap = redrawn(so_far, before.astype(np.float32), Selection(trimap, mask)).trimap
-            if certain is not None:
-                trimap = np.where(certain, trimap_of(after, ~after), trimap)
-            near = dilate((trimap != so_far) | (after != before), _RIM)
+        so_far, colours = greys()[self._sampled(cells)], self._small().shown()
+        trimap = redrawn(so_far, before.astype(np.float32), after.astype(np.float32), colours, edge).trimap
+        if certain is not None:
+            trimap = np.where(certain, trimap_of(after, ~after), trimap)
+        near = dilate((trimap != so_far) | (after != before), _RIM)
         if not near.any():
             return cells
         rows, columns = (_sources(*lengths) for lengths in zip(self._small_shape, self._shape, strict=True))
-        small_part = _extent(np.flatnonzero(near.any(axis=1))), _extent(np.flatnonzero(near.any(axis=0)))
+        small_part = extent(near)
         part = tuple(
             slice(*np.searchsorted(sources, [span.start, span.stop]))
             for sources, span in zip((rows, columns), small_part, strict=True)
@@ -260,10 +256,6 @@ def _sources(length: int, count: int) -> np.ndarray:
 
 def _nearest(cells: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return cells.take(_sources(len(cells), shape[0]), axis=0).take(_sources(cells.shape[1], shape[1]), axis=1)
-
-
-def _extent(indices: np.ndarray) -> slice:
-    return slice(indices[0], indices[-1] + 1)
 
 
 def _heart(mask: Mask) -> int:

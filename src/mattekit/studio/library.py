@@ -2,7 +2,6 @@
 
 import dataclasses
 import hashlib
-import math
 import threading
 from collections import OrderedDict
 from typing import Final, Generic, TypeVar
@@ -48,10 +47,6 @@ class OpenPicture(PictureCache):
         super().__init__(picture)
         self.id = identity
         self.shape: tuple[int, int] = picture.colours.shape[0], picture.colours.shape[1]
-
-    def shape_within(self, pixels: int) -> tuple[int, int]:
-        scale = min(math.sqrt(pixels / math.prod(self.shape)), 1)
-        return math.ceil(self.shape[0] * scale), math.ceil(self.shape[1] * scale)
 
     def reduced(self, shape: tuple[int, int]) -> PictureCache:
         def reduce() -> PictureCache:

@@ -12,6 +12,7 @@ from mattekit import types
 from mattekit.backdrop.separation import Separation, find_backdrop
 from mattekit.errors import InputError
 from mattekit.guides import PictureCache, Selection
+from mattekit.imaging.resampling import shape_within
 from mattekit.imaging.trimaps import scale_trimap
 from mattekit.io import Picture
 from mattekit.job import Job
@@ -68,13 +69,9 @@ class Renderer:
     def preview(self, opened: OpenPicture, asked: Matting) -> Shown:
         """The whole cut-out, small enough to follow each stroke."""
         trimap = _mattable(opened, asked)
-        for pixels in PREVIEW_PIXELS:
-            if (
-                np.count_nonzero(trimap[::4, ::4] == types.UNKNOWN) * pixels
-                <= PREVIEW_PIXELS[-1] * trimap[::4, ::4].size
-            ):
-                break
-        shape = opened.shape_within(pixels)
+        unknown = np.mean(trimap[::4, ::4] == types.UNKNOWN)
+        pixels = max(size for size in PREVIEW_PIXELS if size * unknown <= min(PREVIEW_PIXELS))
+        shape = shape_within(opened.shape, pixels)
         job = Job.of(Selection(scale_trimap(trimap, *shape)), asked.method)
         return Shown.whole(job.cutout(opened.reduced(shape)), Sheet(*opened.shape[::-1]))
 
@@ -88,9 +85,8 @@ class Renderer:
 
     def export(self, opened: OpenPicture, asked: Export) -> bytes:
         if asked.look.kind == "trimap":
-            return Job.of(Selection(_trimap(opened, asked)), product="trimap", format=asked.format).render(
-                opened
-            )
+            job = Job.of(Selection(_trimap(opened, asked)), product="trimap", format=asked.format)
+            return job.render(opened)
         with self._job(opened, asked, asked.format) as job:
             return job.render(opened)
 

@@ -67,7 +67,9 @@ Opened = Annotated[OpenPicture, Depends(_opened)]
 
 
 async def _editor(studio: Current, opened: Opened) -> Editor:
-    return Editor(opened, lambda: from_runs(studio.subjects.of(opened, "auto").runs.tolist(), opened.shape))
+    return Editor(
+        opened, lambda edge: from_runs(studio.subjects.of(opened, edge).runs.tolist(), opened.shape)
+    )
 
 
 Editing = Annotated[Editor, Depends(_editor)]

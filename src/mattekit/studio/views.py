@@ -6,6 +6,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
+from mattekit.imaging.layers import premultiplied, straighten
 from mattekit.imaging.resampling import resize
 from mattekit.io import Picture, encode_picture
 from mattekit.notices import listening
@@ -66,8 +67,4 @@ def _span(ends: tuple[float, ...], scale: float, offset: float, length: int) -> 
 def _shrunk(pixels: Floats, height: int, width: int) -> Floats:
     if pixels.shape[2:] != (4,):
         return resize(pixels, height, width)
-    weighted = pixels * pixels[..., 3:]  # so that colours which cannot be seen leave no fringe
-    weighted[..., 3] = pixels[..., 3]
-    small = resize(weighted, height, width)
-    small[..., :3] /= np.maximum(small[..., 3:], 1e-6)
-    return small
+    return straighten(resize(premultiplied(pixels), height, width))
