@@ -7,7 +7,6 @@ from html.parser import HTMLParser
 from io import BytesIO, TextIOWrapper
 from itertools import count
 
-import numba
 import numpy as np
 import pytest
 from scoring import miniatures, reference
@@ -23,6 +22,7 @@ from mattekit.guides import Selection
 from mattekit.job import Job
 from mattekit.methods import METHODS
 from mattekit.methods.base import Method
+from mattekit.runtime.compiler import kernel
 
 
 @pytest.fixture
@@ -176,7 +176,7 @@ def test_wrong_usage(run, options, message):
 
 
 def test_a_run_that_compiles_is_not_the_one_that_is_timed():
-    halve, calls = numba.njit(lambda value: value / 2), count(1)
+    halve, calls = kernel(lambda value: value / 2), count(1)
 
     class Compiling(Method):
         def matte(self, colours, trimap):

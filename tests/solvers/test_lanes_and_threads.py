@@ -3,34 +3,54 @@ import sys
 import threading
 import weakref
 
-import numba
 import numpy as np
 import pytest
 
 import mattekit
-from mattekit.runtime import lanes
+from mattekit.runtime.compiler import kernel
+from mattekit.runtime.lanes import (
+    any_lane,
+    column_totals,
+    four_totals,
+    load,
+    load_brick,
+    load_row,
+    maximum,
+    minimum,
+    prefetch,
+    row_totals,
+    splat,
+    sqrt,
+    store,
+    store_brick,
+    store_row,
+    total,
+    where,
+)
 from mattekit.runtime.threads import parallel_map
 
 
-@numba.njit
 def exercise(values, picture, out):
-    a, b = lanes.load(values, 0), lanes.load(values, 1)
-    lanes.store(out, lanes.where((a < b) & ~(a > 0.5), lanes.sqrt(abs(-a)), 2 - a / b), 0)
-    lanes.store(out, lanes.maximum(a, 0.1) * lanes.minimum(a, b) + lanes.total(a), 1)
-    lanes.store(out, lanes.row_totals(a), 2)
-    lanes.store(out, lanes.column_totals(a), 3)
-    lanes.store(out, lanes.four_totals(a, b, a * b, a * a), 4)
-    lanes.store(out, lanes.load_brick(picture, 1, 2) + lanes.load_row(picture, 0, 1), 5)
-    lanes.store_brick(picture, b, 2, 3)
-    return lanes.any_lane(a > 100), lanes.any_lane(a > 0)
+    a, b = load(values, 0), load(values, 1)
+    store(out, where((a < b) & ~(a > 0.5), sqrt(abs(-a)), 2 - a / b), 0)
+    store(out, maximum(a, 0.1) * minimum(a, b) + total(a), 1)
+    store(out, row_totals(a), 2)
+    store(out, column_totals(a), 3)
+    store(out, four_totals(a, b, a * b, a * a), 4)
+    store(out, load_brick(picture, 1, 2) + load_row(picture, 0, 1), 5)
+    store_brick(picture, b, 2, 3)
+    store_row(picture, a + splat(1), 0, 2)
+    prefetch(values, 100)
+    return any_lane(a > 0) and not any_lane(a > 100)
 
 
-def test_lanes_do_what_numpy_does():
+@pytest.mark.parametrize("exercise", [exercise, kernel(exercise)], ids=["plain", "compiled"])
+def test_lanes_do_what_numpy_does(exercise):
     rng = np.random.default_rng(0)
     a, b = values = rng.normal(size=(2, 16))
     picture, out = rng.random((6, 7), np.float32), np.empty((6, 16))
     brick = picture[1:5, 2:6].astype(float) + picture[0, 1:5]
-    assert exercise(values, picture, out) == (False, True)
+    assert exercise(values, picture, out)
     expected = [
         np.where((a < b) & ~(a > 0.5), np.sqrt(abs(a)), 2 - a / b),
         np.maximum(a, 0.1) * np.minimum(a, b) + a.sum(),
@@ -41,6 +61,7 @@ def test_lanes_do_what_numpy_does():
     ]
     np.testing.assert_allclose(out, expected)
     np.testing.assert_array_equal(picture[2:, 3:].ravel(), b.astype(np.float32))
+    np.testing.assert_array_equal(picture[0, 2:6], (a[:4] + 1).astype(np.float32))
 
 
 @pytest.fixture

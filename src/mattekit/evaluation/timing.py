@@ -3,12 +3,12 @@
 import time
 
 import numpy as np
-from numba.core.event import install_recorder
 
 from mattekit.io import Picture
 from mattekit.job import Job
 from mattekit.methods.base import Method
 from mattekit.notices import Notice, listening
+from mattekit.runtime.compiler import linked_kernels
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha
 
 _WARM_UP_SIDE = 48
@@ -26,10 +26,11 @@ def timed_matte(job: Job, picture: Picture) -> tuple[Alpha, float, list[Notice]]
     job.load_models()
     for _ in range(2):
         notices: list[Notice] = []
-        with install_recorder("numba:compiler_lock") as compiler, listening(notices.append):
+        linked = linked_kernels()
+        with listening(notices.append):
             start = time.perf_counter()
             alpha = job.matte(picture)
             seconds = time.perf_counter() - start
-        if not compiler.buffer:
+        if linked_kernels() == linked:
             break
     return alpha, seconds, notices

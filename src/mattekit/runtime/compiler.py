@@ -1,68 +1,123 @@
-"""How numeric loops are compiled: lazily, without the GIL, and cached where a cache can be written."""
+"""Numeric loops as machine code: compiled on first use, cached, and run without the GIL.
 
-import contextlib
+numba translates a kernel (`lowering`) and LLVM compiles and loads it (`machine`). The code needs nothing of numba's
+to run, so a process that finds its kernels in `kernel_cache` is spared half a second of importing.
+"""
+
+import ctypes
 import functools
-import hashlib
-import re
+import os
+import threading
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Final, TypeAlias, TypeVar, cast
 
-import numba
-from numba.core.caching import FunctionCache
+import numpy as np
+
+from mattekit.runtime.kernel_cache import Entry
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Fused multiply-add only. Full fast-math would assume away the NaNs and infinities that kernels test for.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+Kind: TypeAlias = tuple[np.dtype, int, bool] | type
+"""An array's type, rank and whether it is C-contiguous, or a number's class."""
 
-_ROOT = Path(__file__).parents[2]
-_IMPORT = re.compile(rb"^from (mattekit[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+FAILED: Final = -1.2345e308
+"""What compiled code returns in place of an exception."""
+
+_linking = threading.Lock()
+_linked: list[str] = []
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls. Callers keep to one set of argument types, so it compiles once."""
-    compiled = numba.njit(**_OPTIONS)(function)
-    with contextlib.suppress(
-        RuntimeError
-    ):  # no folder can hold the cache, so each process compiles for itself
-        compiled._cache = _Cache(function)
-    return cast(Function, compiled)
+    """Compile a function that Python calls, once for each set of argument types.
+
+    It takes arrays and numbers by position, allocates nothing, and returns a number of its annotated type or None.
+    """
+    return cast(Function, Kernel(function))
 
 
 def subroutine(function: Function) -> Function:
-    """Compile a function that only kernels call; it is inlined into them and cached with them."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    """Mark a function that only kernels call. It is compiled into them, and may return anything."""
+    return cast(Function, Subroutine(function))
 
 
-class _Cache(FunctionCache):
-    """numba looks only at a kernel's own file, but compiles in the subroutines and constants of others too."""
+def linked_kernels() -> list[str]:
+    """Those that this process has compiled or loaded, in order: each one's name, and then its arguments' types."""
+    return list(_linked)
 
+
+class Subroutine:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        functools.update_wrapper(self, function)
+
+
+class Kernel(Subroutine):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        file = self._cache_file
-        file._source_stamp = file._source_stamp, _digest_of_sources(Path(function.__code__.co_filename))
+        self._returns = function.__annotations__.get("return", float)
+        self._versions: dict[tuple[Kind, ...], Callable[..., float]] = {}
+
+    def __call__(self, *arguments: Any) -> Any:
+        kinds = tuple(
+            [
+                (given.dtype, given.ndim, given.flags.c_contiguous)
+                if isinstance(given, np.ndarray)
+                else type(given)
+                for given in arguments
+            ]
+        )
+        result = (self._versions.get(kinds) or self._link(kinds))(*arguments)
+        if result == FAILED:
+            raise RuntimeError(f"the kernel {self.function.__name__} raised an exception")
+        return self._returns and self._returns(result)
+
+    def _link(self, kinds: tuple[Kind, ...]) -> Callable[..., float]:
+        from mattekit.runtime import machine
+
+        with _linking:
+            if kinds not in self._versions:
+                prototype = ctypes.CFUNCTYPE(ctypes.c_double, *map(_c_type, kinds))
+                entry = self.entry(signature := " ".join(map(_word, kinds)))
+                line = f"{self.function.__module__}.{self.function.__name__} {signature}"
+                if (code := entry.read()) is None:
+                    from mattekit.runtime.ahead import enlist_helpers
+
+                    enlist_helpers(line)
+                    entry.write(code := self.compiled(signature))
+                self._versions[kinds] = prototype(machine.address(code, entry.symbol))
+                _linked.append(line)
+        return self._versions[kinds]
+
+    def entry(self, signature: str) -> Entry:
+        """Its place in the cache."""
+        from mattekit.runtime import machine
+
+        return Entry(self.function, signature, machine.identity())
+
+    def compiled(self, signature: str) -> bytes:
+        from mattekit.runtime import lowering, machine
+
+        return machine.compiled(lowering.lowered(self.function, signature, self.entry(signature).symbol))
 
 
-@functools.cache
-def _digest_of_sources(module: Path) -> str:
-    """Of a module and all of ours that it imports at its top level, however indirectly."""
-    modules = [module]
-    for path in modules:
-        modules += [imported for imported in _read(path)[1] if imported not in modules]
-    return hashlib.sha256(b"".join(_read(path)[0] for path in modules)).hexdigest()
+def _c_type(kind: Kind) -> Any:
+    """How an argument is passed: an array as its object, and a number in 64 bits."""
+    if isinstance(kind, tuple):
+        if not kind[0].isnative:
+            raise TypeError("a kernel takes arrays in the machine's byte order")
+        return ctypes.py_object
+    if not issubclass(kind, int | float | np.integer | np.floating):
+        raise TypeError(f"a kernel takes arrays and numbers, not {kind.__name__}")
+    return ctypes.c_double if issubclass(kind, float | np.floating) else ctypes.c_int64
 
 
-@functools.cache
-def _read(module: Path) -> tuple[bytes, list[Path]]:
-    """A module's source, and the files that it imports. A pattern finds them sooner than a parser would."""
-    source = module.read_bytes() if module.is_file() else b""
-    imported: list[Path] = []
-    for dotted, names in _IMPORT.findall(source):
-        origin = _ROOT.joinpath(*dotted.decode().split("."))
-        if origin.is_dir():
-            inside = (origin / f"{name}.py" for name in ("__init__", *re.findall(r"\w+", names.decode())))
-            imported += filter(Path.is_file, inside)
-        else:
-            imported.append(origin.with_suffix(".py"))
-    return source, list(dict.fromkeys(imported))
+def _word(kind: Kind) -> str:
+    if isinstance(kind, tuple):
+        return f"{kind[0].name}:{kind[1]}{'' if kind[2] else ':strided'}"
+    return np.dtype(kind).name
+
+
+if hasattr(os, "register_at_fork"):  # a child must not inherit LLVM in the middle of its work
+    os.register_at_fork(
+        before=_linking.acquire, after_in_parent=_linking.release, after_in_child=_linking.release
+    )
