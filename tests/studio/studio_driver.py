@@ -85,6 +85,14 @@ class Retoucher:
             self.press(button)
         chooser.value.set_files(file)
 
+    def drop(self, *paths: Path) -> None:
+        """Files and folders, as from a file manager."""
+        device = self.page.context.new_cdp_session(self.page)
+        data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+        for event in ("dragEnter", "dragOver", "drop"):
+            device.send("Input.dispatchDragEvent", {"type": event, "x": 400, "y": 300, "data": data})
+        device.detach()
+
     def on_screen(self, x: float, y: float) -> tuple[float, float]:
         across, down = self.page.evaluate("async at => (await import('/page/camera.js')).toStage(at)", [x, y])
         stage = self.page.locator("#stage").bounding_box()

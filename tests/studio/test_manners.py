@@ -122,6 +122,21 @@ def test_an_error_neither_blinks_nor_outlives_its_picture(user):
     expect(user.page.get_by_role("alert")).to_have_count(0)
 
 
+def test_shortcuts_work_on_a_keyboard_for_another_script(user):
+    user.drag((10, 10))
+    user.page.dispatch_event("body", "keydown", {"key": "я", "code": "KeyZ", "ctrlKey": True})
+    assert np.array_equal(user.trimap(), TRIMAP)
+
+
+def test_a_browser_that_blocks_site_data_says_so_and_works(server, new_visitor):
+    user = new_visitor()
+    user.page.add_init_script("""for (const name of ['localStorage', 'sessionStorage', 'indexedDB'])
+        Object.defineProperty(window, name, { get() { throw new DOMException('Denied', 'SecurityError'); } });""")
+    user.visit(server.address)
+    expect(user.page.get_by_role("alert")).to_contain_text("its storage is full or switched off")
+    assert np.array_equal(user.trimap(), TRIMAP)
+
+
 def test_a_browser_without_coalesced_events_paints(user):
     user.page.evaluate("delete PointerEvent.prototype.getCoalescedEvents")
     user.drag((10, 10), (40, 10))

@@ -10,7 +10,7 @@ from typing import TypeAlias
 from mattekit.batch.journal import recorded_outputs
 from mattekit.errors import InputError
 from mattekit.io.decoding import count_pixels
-from mattekit.io.folders import has_picture_extension, list_files, without_working_files
+from mattekit.io.folders import has_picture_extension, list_files, named_as_pictures
 from mattekit.notices import notify
 
 ByStem: TypeAlias = dict[str, list[Path]]
@@ -77,8 +77,7 @@ def _pictures(named: Iterable[tuple[str, Path]]) -> ByStem:
     for stem, path in named:
         files[stem].append(path)
     pictures = {
-        stem: without_working_files(list(filter(has_picture_extension, paths)))
-        or [p for p in paths if count_pixels(p)]
+        stem: named_as_pictures(paths) or [p for p in paths if count_pixels(p)]
         for stem, paths in files.items()
     }
     ignored = [files[stem][0] for stem, paths in pictures.items() if not paths]

@@ -45,7 +45,7 @@ def studio(
         server.wait()
         raise UnavailableError("the studio's server stopped by itself: start it again")
     server.stop(patience=1)
-    os._exit(0)  # a matte in progress cannot be interrupted, and Python would wait for it
+    os._exit(0)  # Python would wait for a request that is still at work, perhaps on a download
 
 
 def _has_desktop() -> bool:

@@ -1,5 +1,6 @@
 """A batch's files, gathered on disk into one ZIP for the browser to download."""
 
+import itertools
 import secrets
 import tempfile
 import threading
@@ -7,6 +8,7 @@ import zipfile
 from pathlib import Path, PurePosixPath
 
 from mattekit.errors import InputError, OutputError
+from mattekit.io.stems import folded
 
 
 class Archives:
@@ -31,12 +33,19 @@ class Archives:
         return self._paths[identity]
 
     def add(self, identity: str, name: str, contents: bytes) -> None:
-        inside = [part for part in PurePosixPath(name.replace("\\", "_")).parts if part.strip("./")]
+        parts = [part for part in PurePosixPath(name.replace("\\", "_")).parts if part.strip("./")]
         try:
             with self._lock, zipfile.ZipFile(self.path(identity), "a") as archive:
-                archive.writestr("/".join(inside), contents)
+                archive.writestr(_free_name(PurePosixPath(*parts), archive.namelist()), contents)
         except OSError as error:
             raise OutputError(f"cannot gather the batch in {self._folder.name}: {error.strerror}") from error
 
     def close(self) -> None:
         self._folder.cleanup()
+
+
+def _free_name(path: PurePosixPath, names: list[str]) -> str:
+    """Of two files whose names differ in no more than case, one would replace the other as they are unpacked."""
+    taken = set(map(folded, names))
+    numbered = (path.with_stem(f"{path.stem} ({number})") for number in itertools.count(2))
+    return next(name for name in map(str, itertools.chain([path], numbered)) if folded(name) not in taken)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import pathlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, TypeVar
@@ -12,7 +13,7 @@ from fastapi.responses import FileResponse, JSONResponse
 
 from mattekit.guides import Guides
 from mattekit.guides.base import Edge
-from mattekit.io.folders import PICTURE_EXTENSIONS
+from mattekit.io.folders import is_hidden, named_as_pictures
 from mattekit.methods import METHODS
 from mattekit.runtime.cancelling import Cancellation
 from mattekit.studio.archives import Archives
@@ -101,7 +102,6 @@ def settings(studio: Current) -> dict[str, Any]:
     return {
         "methods": [{"name": name, "summary": method.summary} for name, method in METHODS.items()],
         "upload_limit": UPLOAD_LIMIT,
-        "extensions": sorted(PICTURE_EXTENSIONS),
         "pictures": studio.given.names,
     }
 
@@ -109,6 +109,14 @@ def settings(studio: Current) -> dict[str, Any]:
 @router.get("/given/{index}")
 def given(studio: Current, index: int) -> Response:
     return Response(studio.given.read(index), media_type="application/octet-stream")
+
+
+@router.post("/listing")
+def pictures_among(names: list[str]) -> list[int]:
+    """Which of the files in a folder of the browser's are its pictures. Only their names are looked at."""
+    files = {pathlib.Path(name): index for index, name in enumerate(names)}
+    shown = (path for path in files if not any(map(is_hidden, path.parts)))
+    return [files[path] for path in named_as_pictures(shown)]
 
 
 @router.post("/pictures")

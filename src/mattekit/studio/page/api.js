@@ -61,13 +61,16 @@ export function checkSize(file) {
   }
 }
 
+/** What to catch the browser's own error with. */
+export const unreadable = (file) => () => {
+  throw new Error(`${file.name} cannot be read. It may have been moved or changed.`);
+};
+
 /** A `passing` picture is needed only for a moment, and does not push out those being worked on. */
 export async function upload(chosen, { passing = false, ...options } = {}) {
   checkSize(chosen);
   // A copy, since a chosen file becomes unreadable once it changes on disk.
-  const bytes = await chosen.arrayBuffer().catch(() => {
-    throw new Error(`${chosen.name} cannot be read. It may have been moved or changed.`);
-  });
+  const bytes = await chosen.arrayBuffer().catch(unreadable(chosen));
   const file = new File([bytes], chosen.name);
   const query = new URLSearchParams({ name: file.name, passing });
   const response = await request(`pictures?${query}`, { method: "POST", body: file, ...options });

@@ -14,6 +14,15 @@ export const PAINTED = 8; // set by hand, so a click elsewhere leaves it alone
 /** For each label, the one that it looks like. */
 export const looks = ({ transparent }) => [BLANK, REMOVE, UNKNOWN, transparent ? SHEER : KEEP, SHEER, KEEP, UNKNOWN, UNKNOWN];
 
+export const labelsIn = ({ runs }) => new Set(runs.filter((_, index) => !(index & 1)).map((value) => value & LABEL));
+
+/** What must still be marked, beside these labels, before a matte means anything: "keep", "remove" or nothing. */
+export function missingFrom(labels) {
+  if (!labels.has(BLANK)) return null;
+  if (![KEEP, SHEER, SOLID].some((label) => labels.has(label))) return "keep";
+  return labels.has(REMOVE) ? null : "remove";
+}
+
 /** Set every pixel whose centre is within `radius` of the segment. The shape is convex: one span a row. */
 export function drawSegment({ cells, width, height }, [ax, ay], [bx, by], radius, value) {
   const length = Math.hypot(bx - ax, by - ay) || 1;

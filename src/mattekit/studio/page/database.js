@@ -1,22 +1,25 @@
 // The browser's own store, which outlives the server.
 
-import { reporting } from "./messages.js";
+import { complain, reporting } from "./messages.js";
 
 const RECENT_FILES = 12;
+
+const refusal = () => new Error("This browser cannot keep a copy of your work: its storage is full or switched off.");
 
 const settled = (operation) =>
   new Promise((resolve, reject) => {
     operation.onsuccess = operation.oncomplete = () => resolve(operation.result);
-    operation.onerror = operation.onabort = () =>
-      reject(new Error("This browser cannot keep a copy of your work: its storage is full or switched off."));
+    operation.onerror = operation.onabort = () => reject(refusal());
   });
 
 let database;
-await reporting("browser", async () => {
+try {
   const opening = indexedDB.open("mattekit", 1);
   opening.onupgradeneeded = () => opening.result.createObjectStore("records");
   database = await settled(opening);
-});
+} catch {
+  complain("browser", refusal());
+}
 
 const records = () => database.transaction("records").objectStore("records");
 

@@ -1,6 +1,7 @@
 // Files that go out, at full resolution.
 
 import { request, requestFor, token } from "./api.js";
+import { labelsIn, missingFrom } from "./cells.js";
 import { notify, reporting, wasCancelled } from "./messages.js";
 import { asking, isClear, lookOf } from "./outputs.js";
 import { state, until, update, whileBusy } from "./state.js";
@@ -8,6 +9,7 @@ import { prepared } from "./strip.js";
 
 const DOWNLOAD_MS = 60_000;
 const MOST_NAMED = 5;
+const UNMARKED = "Mark something to keep and something to remove first.";
 
 const isBatch = () => state.everyPicture && state.strip.length > 0;
 
@@ -19,7 +21,7 @@ export function whyNoExport(kind) {
   if (kind === "cutout" && format === "jpg") return "JPEG cannot be clear: export a composite, or choose another format.";
   if (["matte", "trimap"].includes(kind) && format === "psd") return "A PSD holds a cut-out’s layers: choose another format.";
   if (isBatch() || painting.waiting.length) return null;
-  return (kind === "trimap" ? painting.isBlank : painting.missing) && "Mark something to keep and something to remove first.";
+  return (kind === "trimap" ? painting.isBlank : painting.missing) && UNMARKED;
 }
 
 const download = (href, name) => Object.assign(document.createElement("a"), { href, download: name }).click();
@@ -43,6 +45,7 @@ async function exportEvery(kind, exportStep, { strip, format }, signal, say) {
     const shared = strip.some((other) => other !== item && stemOf(other.name) === stemOf(item.name));
     try {
       const { picture, step } = await prepared(item, signal);
+      if (kind !== "trimap" && missingFrom(labelsIn(step))) throw new Error(UNMARKED);
       await exportStep(picture, step, { archive, name: `${shared ? item.name : stemOf(item.name)}.${format}` });
     } catch (error) {
       if (wasCancelled(error) || error.topic) throw error;
@@ -51,7 +54,8 @@ async function exportEvery(kind, exportStep, { strip, format }, signal, say) {
   }
   const done = `Exported ${strip.length - failures.length} of ${strip.length} pictures.`;
   if (failures.length < strip.length) download(`/api/archive/${archive}?token=${token}`, `${kind}s.zip`);
-  if (failures.length) throw new Error([done, ...failures.slice(0, MOST_NAMED)].join("\n"));
+  const others = failures.length > MOST_NAMED ? [`And ${failures.length - MOST_NAMED} more.`] : [];
+  if (failures.length) throw new Error([done, ...failures.slice(0, MOST_NAMED), ...others].join("\n"));
   notify(done);
 }
 

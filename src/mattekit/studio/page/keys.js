@@ -53,6 +53,9 @@ const REPEATING = /^(undo|redo|smaller|larger|zoom.+|pan.+)$/;
 const isTyping = (target) => target.matches("select, input[type=number]");
 const isSliding = (target, key) => /^(arrow|page)/.test(key) && target.matches("input[type=range], [role=slider]");
 
+/** A layout for another script has no Z, so its letters go by their place on the keyboard. */
+const keyOf = ({ key, code }) => (/^(?!\p{Script=Latin})\p{L}$/u.test(key) ? code.replace(/^Key/, "") : key).toLowerCase();
+
 let reachedByKeyboard = false;
 addEventListener("pointerdown", () => (reachedByKeyboard = false), true);
 
@@ -60,7 +63,7 @@ addEventListener("pointerdown", () => (reachedByKeyboard = false), true);
 const pans = ({ target }) => !target.matches("button, input, select, summary") || (state.pointer && !reachedByKeyboard);
 
 document.addEventListener("keydown", (event) => {
-  const key = event.key.toLowerCase();
+  const key = keyOf(event);
   if (key === "tab") reachedByKeyboard = true;
   // Many layouts type the brackets with AltGr, which Windows reports as Ctrl and Alt.
   const command = (event.ctrlKey || event.metaKey) && !event.altKey;

@@ -4,7 +4,8 @@ import { layer, request, settings, upload } from "./api.js";
 import { wholeOf } from "./camera.js";
 import { recentFile, rememberFile } from "./database.js";
 import { element, onFiles } from "./dom.js";
-import { dismissThePictures, notify, reporting } from "./messages.js";
+import { dropped, inChosenFolder, itemOf } from "./files.js";
+import { complain, dismissThePictures, notify, reporting } from "./messages.js";
 import { cancelDrag } from "./pointers.js";
 import { findSubject, loadGuide, loadPlate } from "./selection.js";
 import { last } from "./session.js";
@@ -52,26 +53,25 @@ export function openItem(item) {
   return reporting("file", () => whileBusy(`Opening ${item.name}`, work, opening));
 }
 
-const itemOf = (file) => ({ name: file.webkitRelativePath?.replace(/^[^/]*\//, "") || file.name, read: async () => file });
-
 function openItems(items, first = items[0]) {
-  if (!first) return notify("There are no pictures in that folder.");
   if (items.length > 1) update({ strip: items });
   return openItem(first);
 }
 
-const isPicture = ({ name }) => !name.startsWith(".") && settings.extensions.some((end) => name.toLowerCase().endsWith(end));
 const byName = (a, b) => a.name.localeCompare(b.name, undefined, { numeric: true });
 
 const openFiles = (files) => openItems(files.map(itemOf).sort(byName));
 
-async function filesIn(entry) {
-  if (entry.isFile) return isPicture(entry) ? [await new Promise(entry.file.bind(entry))] : [];
-  const [reader, files] = [entry.createReader(), []];
-  for (let some; (some = await new Promise(reader.readEntries.bind(reader))).length; ) {
-    for (const child of some) files.push(...(await filesIn(child)));
+/** `finding` gives {items, hasFolder}. A folder takes the place of the last, even if it has only one picture. */
+async function openFound(finding) {
+  try {
+    const { items, hasFolder } = await finding;
+    if (!items.length) return hasFolder && notify("There are no pictures in that folder.");
+    if (hasFolder) update({ strip: [] });
+    openItems(items.sort(byName));
+  } catch (error) {
+    complain("file", error);
   }
-  return files;
 }
 
 function openScene(file, changes) {
@@ -100,7 +100,7 @@ export async function openFirstPicture() {
 }
 
 onFiles("picture-file", openFiles);
-onFiles("folder-file", (files) => openFiles(files.filter(isPicture)));
+onFiles("folder-file", (files) => openFound(inChosenFolder(files).then((items) => ({ items, hasFolder: true }))));
 onFiles("trimap-file", ([file]) => loadGuide("trimap", file));
 onFiles("mask-file", ([file]) => loadGuide("mask", file));
 onFiles("plate-file", ([file]) => loadPlate(file));
@@ -116,10 +116,8 @@ document.addEventListener("dragover", (event) => {
 document.addEventListener("dragleave", (event) => {
   if (!event.relatedTarget) element("drop").hidden = true;
 });
-document.addEventListener("drop", async (event) => {
+document.addEventListener("drop", (event) => {
   event.preventDefault();
   element("drop").hidden = true;
-  const dropped = [...event.dataTransfer.items].filter(({ kind }) => kind === "file");
-  const files = dropped.map((item) => (item.webkitGetAsEntry()?.isDirectory ? filesIn(item.webkitGetAsEntry()) : item.getAsFile()));
-  if (files.length) openFiles((await Promise.all(files)).flat());
+  openFound(dropped(event.dataTransfer));
 });

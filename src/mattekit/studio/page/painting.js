@@ -3,7 +3,7 @@
 // An edit is a function from a step to the next. Those that ask the server take time, so all edits wait in one line
 // and join the history in the order in which they were made. Strokes show at once, wherever they stand in the line.
 
-import { BLANK, KEEP, LABEL, REMOVE, SHEER, SOLID, drawSegment, floodFill, looks } from "./cells.js";
+import { BLANK, LABEL, REMOVE, SHEER, drawSegment, floodFill, labelsIn, looks, missingFrom } from "./cells.js";
 import { advanced, difference, patched, startingAt, stepped } from "./history.js";
 import { reporting } from "./messages.js";
 import { eachRun, toRuns, zipRuns } from "./runs.js";
@@ -34,11 +34,8 @@ export class Painting {
     return this.labels.size === 1 && this.labels.has(BLANK);
   }
 
-  /** What must still be marked before a matte means anything: "keep", "remove" or nothing. */
   get missing() {
-    if (!this.labels.has(BLANK)) return null;
-    if (![KEEP, SHEER, SOLID].some((label) => this.labels.has(label))) return "keep";
-    return this.labels.has(REMOVE) ? null : "remove";
+    return missingFrom(this.labels);
   }
 
   /** Set some of the step's fields. */
@@ -153,10 +150,7 @@ export class Painting {
   }
 
   #load(step) {
-    this.labels = new Set();
-    eachRun(step.runs, (value, start, end) => {
-      this.cells.fill(value, start, end);
-      this.labels.add(value & LABEL);
-    });
+    this.labels = labelsIn(step);
+    eachRun(step.runs, (value, start, end) => this.cells.fill(value, start, end));
   }
 }

@@ -8,7 +8,16 @@ const CHOICES = ["tool", "label", "filling", "click", "method", "view", "backdro
 const OUTPUT = ["shadow", "frame", "across", "down", "margin", "format"];
 const run = token.slice(0, 6); // tells one run of the server from the next
 
-const stored = JSON.parse(sessionStorage.getItem("session") ?? localStorage.getItem("session"));
+/** A browser that blocks site data refuses even to name these. database.js tells the user so. */
+function withStorage(use) {
+  try {
+    return use([sessionStorage, localStorage]);
+  } catch {
+    return null;
+  }
+}
+
+const stored = withStorage(([tab, any]) => JSON.parse(tab.getItem("session") ?? any.getItem("session")));
 
 /** {picture, item, scene, camera, brush, inThisRun}, or `null`. */
 export const last = stored?.version === VERSION ? { ...stored, inThisRun: stored.run === run } : null;
@@ -21,7 +30,7 @@ function save() {
   const { picture, item, scene, camera, brush } = state;
   const choices = Object.fromEntries([...CHOICES, ...OUTPUT].map((key) => [key, state[key]]));
   const session = { version: VERSION, run, choices, picture: picture.id, item: item?.name, scene: scene?.id, camera, brush };
-  for (const storage of [sessionStorage, localStorage]) storage.setItem("session", JSON.stringify(session));
+  withStorage((storages) => storages.forEach((storage) => storage.setItem("session", JSON.stringify(session))));
 }
 
 watch([...CHOICES, ...OUTPUT, "picture", "scene", "brush"], save);

@@ -4,6 +4,7 @@ import { ConnectionError, layer, upload } from "./api.js";
 import { element, fromTemplate } from "./dom.js";
 import { blankStep } from "./history.js";
 import { lane } from "./lane.js";
+import { notify } from "./messages.js";
 import { openItem } from "./opening.js";
 import { asking } from "./outputs.js";
 import { progress } from "./results.js";
@@ -18,7 +19,8 @@ const list = element("pictures");
 /** An item's picture, with the step that it would open on. */
 export async function prepared(item, signal) {
   const picture = await upload(await item.read(), { passing: true, quiet: true, signal });
-  const { history } = await saved(picture);
+  const { history, notices } = await saved(picture);
+  for (const notice of notices) notify(`${item.name}: ${notice}`);
   if (history) return { picture, step: history.step, doubt: null };
   const { runs, doubt } = await subjectOf(picture, "auto", signal);
   return { picture, step: { ...blankStep(picture), runs }, doubt };
