@@ -172,6 +172,11 @@ def test_the_usual_gamma_means_srgb():
     assert read_picture(png(COLOURS, gAMA=struct.pack(">I", 45_455))).profile is None
 
 
+def test_a_pil_image_keeps_its_cameras_adobe_rgb():
+    data = DESCRIBED["Adobe RGB by EXIF"]
+    assert read_picture(Image.open(BytesIO(data))).profile == read_picture(data).profile is not None
+
+
 def test_a_pil_image_keeps_its_gamma():
     assert in_viewer(rewritten(Image.open(BytesIO(DESCRIBED["gamma 1"])))) < 1.2
 

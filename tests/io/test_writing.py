@@ -90,6 +90,21 @@ def test_exr_holds_linear_light_and_comes_back_the_same():
     assert np.array_equal(read_samples(back).pixels, RGBA[..., :3])
 
 
+@pytest.mark.parametrize("profile", [P3, SRGB], ids=["P3", "sRGB"])
+def test_exr_keeps_the_colours_that_srgb_lacks(profile):
+    from_p3 = [[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.0786, 1.0983]]
+    data = encode_picture(np.eye(3)[None], "exr", like=dataclasses.replace(PLAIN, profile=profile))
+    assert pytest.approx(np.array(from_p3 if profile is P3 else np.eye(3)), abs=2e-3) == exr_pixels(data)[0].T
+
+
+def test_a_file_that_is_replaced_keeps_its_permissions(tmp_path):
+    (path := tmp_path / "private.png").touch()
+    path.chmod(0o600)
+    before = path.stat().st_mode
+    write_picture(path, RGBA)
+    assert path.stat().st_mode == before
+
+
 def test_a_matte_carries_no_profile():
     like = dataclasses.replace(PLAIN, profile=P3)
     assert read_picture(encode_picture(FLOATS[..., 3], "png", like=like)).profile is None

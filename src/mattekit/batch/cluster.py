@@ -82,9 +82,7 @@ class ClusterWorkers:
         self._slots, self._counted = sum(self._client.nthreads().values()), time.monotonic()
         if self._slots:
             self._next_reminder = 0.0
-        elif (
-            self._counted >= self._next_reminder
-        ):  # a queue may take hours to give some, so there is no limit
+        elif self._counted >= self._next_reminder:  # with no limit, since a queue may take hours
             self._next_reminder = self._counted + _REMINDER_SECONDS
             notify(f"waiting, since the cluster has no workers: start one with dask worker {self._address}")
 

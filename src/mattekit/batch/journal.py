@@ -17,7 +17,7 @@ from typing import Final, NamedTuple
 
 from mattekit.batch.fingerprint import of_contents
 from mattekit.errors import InputError, OutputError
-from mattekit.io.atomic import PARTIAL_PREFIX, write_bytes, writing
+from mattekit.io.atomic import PARTIAL_PREFIX, put_in_place, write_bytes, writing
 from mattekit.notices import notify
 
 FORMAT_VERSION: Final = 2
@@ -76,7 +76,7 @@ class Journal:
             with self._path.open("ab") as file:
                 file.write(_line([name, *record]))
             self._records[name].append(record)
-            staged.replace(output)
+            put_in_place(staged, output)
 
     def _name(self, output: Path) -> str:
         return "/".join(output.parts[len(self._folder.parts) :])

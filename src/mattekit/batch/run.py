@@ -136,9 +136,8 @@ class Batch:
         with closing(self._workers(len(pending))) as workers:
             for index, report in dispatch(workers, range(len(pending)), task_of):
                 (item, key), staged = pending[index], journal.staging / str(index)
-                protected = self._protected(
-                    item, key, journal
-                )  # again, since a long run leaves time to retouch
+                # Again, since a long run leaves time to retouch.
+                protected = self._protected(item, key, journal)
                 try:
                     if report.error is None and not protected:
                         journal.publish(staged, item.output, key, doubt_among(report.notices))
@@ -158,8 +157,8 @@ class Batch:
 
 def _anchored(job: Job) -> Job:
     """The same with absolute paths, for workers that start in other folders."""
-    for name in job.paired_inputs().keys() - job.paired_files().keys():
-        raise OptionError(Keyword(name), " takes the path of a folder or a file")
+    if in_memory := job.paired_inputs().keys() - job.paired_files().keys():
+        raise OptionError(Keyword(min(in_memory)), " takes the path of a folder or a file")
     if not isinstance(job.background, str | os.PathLike | None) and np.asarray(job.background).shape != (3,):
         raise OptionError("the background must be a colour or the path of a picture")
     files = job.paired_files() | job.shared_files()

@@ -1,10 +1,11 @@
 """Pictures in and out: files, bytes, PIL images and arrays, all by the same rules."""
 
 from mattekit.io.decoding import count_pixels
+from mattekit.io.encoding import encode_picture
 from mattekit.io.folders import list_pictures
 from mattekit.io.picture import Picture, Source, read_matte, read_picture, read_samples
 from mattekit.io.samples import Samples
-from mattekit.io.writing import encode_picture, to_pil, write_picture
+from mattekit.io.writing import to_pil, write_picture
 
 __all__ = [
     "Picture",

@@ -28,10 +28,17 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     try:
         with writing(path):
             yield partial
-            partial.replace(target)
+            put_in_place(partial, target)
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def put_in_place(finished: Path, target: Path) -> None:
+    """A file that was private, or shared with a group, stays so when it is replaced."""
+    with suppress(OSError):  # there is none, or the file system has no modes
+        finished.chmod(target.stat().st_mode & 0o777 | 0o200)  # Windows cannot remove a read-only one
+    finished.replace(target)
 
 
 def write_bytes(path: str | os.PathLike[str], data: bytes) -> None:

@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mattekit.errors import InputError
+from mattekit.imaging.filters import channel_range
+from mattekit.io import icc
+from mattekit.io.damage import first_line
 from mattekit.io.fork import fork_safe
-from mattekit.io.icc import describes
 from mattekit.io.samples import to_depth, to_floats
-from mattekit.io.vips import first_line, libvips, to_image
+from mattekit.io.vips import libvips, to_image
 from mattekit.messages import Detail
 from mattekit.runtime.threads import parallel_ranges, rows_per_piece
 from mattekit.types import Floats
@@ -35,8 +37,21 @@ def lab_to_srgb(lab: NDArray[Any], depth: int) -> NDArray[Any]:
 
 def change_profile(colours: Floats, old: bytes | None, new: bytes | None) -> Floats:
     """The values that look the same under another profile. No RGB profile means sRGB."""
-    old, new = (profile if describes(profile, b"RGB ") else None for profile in (old, new))
+    old, new = (profile if icc.describes(profile, b"RGB ") else None for profile in (old, new))
     return colours if old == new else to_floats(_transform(to_depth(colours, 16), old, new))
+
+
+def to_linear_srgb(pixels: Floats, profile: bytes | None) -> Floats:
+    """Of the first three channels. Nothing is clipped: a colour that sRGB lacks has a negative part."""
+    if not profile:
+        return srgb_to_linear(pixels)
+    own = icc.with_srgb_curve(profile)
+    # Profiles stop at white, so each highlight goes through at its own hue.
+    peak = np.maximum(channel_range(pixels[..., :3])[1], 1)[..., None]
+    light = srgb_to_linear(change_profile(pixels[..., :3] / peak, profile, own) * peak)
+    if own:
+        light = light @ icc.to_srgb(icc.primaries_of(own)).T.astype(np.float32)
+    return np.dstack([light, pixels[..., 3:]])
 
 
 @fork_safe

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from mattekit.errors import InputError, MattingError
 from mattekit.io import exif, exr, heif, icc, jpeg, pillow, png, psd, tiff
 from mattekit.io.colour import cmyk_to_srgb, lab_to_srgb
+from mattekit.io.damage import damaged
 from mattekit.io.fork import fork_safe
 from mattekit.io.metadata import Metadata
 from mattekit.io.samples import Samples, check_size, stated_resolution, to_depth, upright
@@ -89,7 +90,7 @@ def _decode_heif(data: bytes, stream: BinaryIO, name: str) -> Samples:
         try:
             samples = Samples(heif.decode_hevc(data), _profile(image), resolution, metadata=_metadata(image))
         except (ValueError, EOFError, SyntaxError, RuntimeError) as error:
-            raise pillow.damaged(name, error) from error
+            raise damaged(name, error) from error
     else:
         samples = _samples(image, name)
     # libheif has turned it upright, so only the EXIF block still says how it was stored.
@@ -105,7 +106,7 @@ def _opened(file: Path | bytes, name: str) -> Iterator[BinaryIO]:
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}") from error
     except libvips().Error as error:
-        raise pillow.damaged(name, error) from error
+        raise damaged(name, error) from error
 
 
 def _whole(stream: BinaryIO) -> bytes:
@@ -130,12 +131,9 @@ def _field(image: Any, field: str) -> Any:
 
 
 def _profile(image: Any) -> bytes | None:
-    """A camera that is set to Adobe RGB embeds no profile, and says so only in EXIF."""
-    adobe = (_field(image, "exif-ifd4-InteroperabilityIndex") or "").startswith("R03")
-    adobe = adobe and image.interpretation == "srgb"
-    return _field(image, "icc-profile-data") or (
-        icc.build_profile(icc.ADOBE_RGB, 563 / 256) if adobe else None
-    )
+    if (profile := _field(image, "icc-profile-data")) or image.interpretation != "srgb":
+        return profile
+    return exif.implied_profile(_field(image, "exif-data") or b"")
 
 
 def _metadata(image: Any) -> Metadata:
@@ -161,10 +159,8 @@ def _samples(image: Any, name: str, alpha: int | None = 0) -> Samples:
     space, profile, orientation = image.interpretation, _profile(image), _field(image, "orientation") or 1
     pixels = image.numpy().reshape(image.height, image.width, image.bands)
     count = 4 if space == "cmyk" else 1 if space in ("b-w", "grey16") or image.bands < 3 else 3
-    colours, opacity = (
-        pixels[..., :count],
-        pixels[..., :0] if alpha is None else pixels[..., count + alpha :][..., :1],
-    )
+    colours, extras = pixels[..., :count], pixels[..., count:]
+    opacity = extras[..., :0] if alpha is None else extras[..., alpha : alpha + 1]
     if space == "cmyk":
         pixels, profile = _joined(cmyk_to_srgb(colours, profile), opacity), None
     elif space == "labs":

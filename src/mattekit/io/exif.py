@@ -8,19 +8,20 @@ from contextlib import contextmanager, suppress
 from io import BytesIO
 from typing import Any, BinaryIO, Final
 
+from mattekit.io import icc
+from mattekit.io.damage import MALFORMED
+
 Tags = dict[int, Any]
 
 ORIENTATION: Final = 274
 ARTIST: Final = 315
 COPYRIGHT: Final = 33432
 
-_PHOTO, _PLACE = 34665, 34853  # directories of their own
+_PHOTO, _PLACE, _INTEROPERABILITY = 34665, 34853, 40965  # directories of their own
 # The rest of the first directory describes the stored pixels, and the second is the thumbnail.
 _DESCRIPTIVE = {269, 270, 271, 272, 305, 306, ARTIST, 316, 18246, 18249, COPYRIGHT, *range(40091, 40096)}
 # The maker's note hides a preview. The others give the old encoding, size and subject's position.
 _OUTDATED = {37500, 37121, 37122, 37396, 40961, 40962, 40963, 40965, 41492, 42240, 59932, 59933}
-MALFORMED: Final = (SyntaxError, ValueError, TypeError, LookupError, OSError, ArithmeticError, struct.error)
-"""What Pillow raises over a damaged file."""
 
 _filters = threading.RLock()  # the filters are the whole process's
 
@@ -61,6 +62,14 @@ def orientation(block: bytes) -> int:
         if block and (stated := _opened(block).get(ORIENTATION)) in range(1, 9):
             return stated
     return 1
+
+
+def implied_profile(block: bytes) -> bytes | None:
+    """A camera that is set to Adobe RGB embeds no profile, and says so only here."""
+    with suppress(*MALFORMED), without_pillows_warnings():
+        if block and _opened(block).get_ifd(_INTEROPERABILITY).get(1) == "R03":
+            return icc.build_profile(icc.ADOBE_RGB, 563 / 256)
+    return None
 
 
 def _opened(block: bytes) -> Any:

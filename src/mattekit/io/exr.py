@@ -24,10 +24,8 @@ Result = TypeVar("Result")
 
 _WINDOWS = ("dataWindow", "displayWindow")
 _LAYOUTS = (("R", "G", "B"), ("Y", "RY", "BY"), ("Y",))
-_TITLES = (
-    r"Composite\.Combined",
-    r"(?i)|rgba?|beauty|(.*\.)?(combined|image)",
-)  # of a finished picture, best first
+# Of a finished picture, best first.
+_TITLES = r"Composite\.Combined", r"(?i)|rgba?|beauty|(.*\.)?(combined|image)"
 _DEPTH = r"(?i)(.*\.)?(z|depth)(\.\w)?"
 
 
@@ -129,9 +127,8 @@ def _framed(pixels: Floats, size: tuple[int, int], start: np.ndarray) -> Floats:
         return pixels
     frame = np.zeros((*size, pixels.shape[2]), np.float32)
     (top, left), (bottom, right) = np.clip([start, start + pixels.shape[:2]], 0, size)
-    frame[top:bottom, left:right] = pixels[top - start[0] :, left - start[1] :][
-        : bottom - top, : right - left
-    ]
+    inside = pixels[top - start[0] :, left - start[1] :]
+    frame[top:bottom, left:right] = inside[: bottom - top, : right - left]
     return frame
 
 

@@ -79,11 +79,14 @@ def to_xyz(primaries: Primaries) -> Doubles:
     return xyz[:, :3] * np.linalg.solve(xyz[:, :3], xyz[:, 3] / xyz[1, 3])
 
 
+def to_srgb(primaries: Primaries) -> Doubles:
+    """The matrix from linear RGB to linear sRGB, in which white stays white."""
+    return np.linalg.solve(_colorants(SRGB), _colorants(primaries))
+
+
 def build_profile(primaries: Primaries, gamma: float | None) -> bytes:
     """A version 4 display profile (ICC.1:2010, section 8.4.3). No gamma is sRGB's curve."""
-    matrix = to_xyz(primaries)
-    adaptation = _adaptation(matrix.sum(axis=1))
-    colorants = adaptation @ matrix
+    adaptation, colorants = _adaptation(to_xyz(primaries).sum(axis=1)), _colorants(primaries)
     curve = struct.pack(">H2x", 0 if gamma else 3) + _fixed([gamma] if gamma else _SRGB_CURVE)
     space = "sRGB primaries" if is_srgb(primaries) else "RGB " + " ".join(f"{v:.3f}" for v in primaries)
     tags = {
@@ -98,29 +101,14 @@ def build_profile(primaries: Primaries, gamma: float | None) -> bytes:
     for tag, (kind, content) in tags.items():
         table += struct.pack(">4sII", tag, start + len(data), 8 + len(content))
         data += kind + bytes(4) + content + bytes(-len(content) % 4)
-    header = struct.pack(
-        ">I4xI12s6H4s28x12s48xI",
-        *(
-            start + len(data),
-            0x04300000,
-            b"mntrRGB XYZ ",
-            2010,
-            1,
-            1,
-            0,
-            0,
-            0,
-            b"acsp",
-            _fixed(_D50),
-            len(tags),
-        ),
-    )
-    return header + table + data
+    identity = struct.pack(">I4xI12s", start + len(data), 0x04300000, b"mntrRGB XYZ ")
+    date = struct.pack(">6H", 2010, 1, 1, 0, 0, 0)  # always the same, so that outputs are
+    return identity + date + struct.pack(">4s28x12s48xI", b"acsp", _fixed(_D50), len(tags)) + table + data
 
 
 def primaries_of(profile: bytes | None) -> Primaries:
-    """Those of a linear picture's profile, which is always a matrix and curves."""
-    if (opened := _opened(profile)) is None:
+    """Those of a profile that is a matrix and curves, as a linear picture's always is; otherwise sRGB's."""
+    if (opened := _opened(profile)) is None or not opened.is_matrix_shaper:
         return SRGB
     corners = [opened.red_colorant[0], opened.green_colorant[0], opened.blue_colorant[0], _D50]
     if opened.chromatic_adaptation:
@@ -132,7 +120,7 @@ def primaries_of(profile: bytes | None) -> Primaries:
 
 
 def with_srgb_curve(profile: bytes | None) -> bytes | None:
-    """The profile that a linear picture has once it is given sRGB's curve."""
+    """The profile of the same primaries with sRGB's curve."""
     return stated_profile(primaries_of(profile), None, "the profile")
 
 
@@ -161,6 +149,12 @@ def _opened(profile: bytes | None) -> Any:
         return ImageCms.getOpenProfile(BytesIO(profile)).profile
     except ImageCms.PyCMSError:
         return None
+
+
+def _colorants(primaries: Primaries) -> Doubles:
+    """`to_xyz`, with the white moved to D50."""
+    matrix = to_xyz(primaries)
+    return _adaptation(matrix.sum(axis=1)) @ matrix
 
 
 def _adaptation(white: Doubles) -> Doubles:

@@ -6,16 +6,14 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from mattekit.errors import InputError
 from mattekit.io import exif, icc, png
 from mattekit.io.arrays import from_array
 from mattekit.io.colour import cmyk_to_srgb, lab_to_srgb
+from mattekit.io.damage import MALFORMED, damaged
 from mattekit.io.metadata import Metadata
 from mattekit.io.samples import Samples, check_size, stated_resolution, to_depth
-from mattekit.io.vips import first_line
-from mattekit.messages import Detail
 
-_FAILURES = (*exif.MALFORMED, RuntimeError, EOFError)
+_FAILURES = (*MALFORMED, RuntimeError, EOFError)
 
 
 def open_as(plugin: str, stream: BinaryIO, name: str) -> Any:
@@ -26,12 +24,6 @@ def open_as(plugin: str, stream: BinaryIO, name: str) -> Any:
             return getattr(import_module(f"PIL.{plugin}ImagePlugin"), f"{plugin}ImageFile")(stream)
     except _FAILURES as error:
         raise damaged(name, error) from error
-
-
-def damaged(name: str, error: Exception) -> InputError:
-    return InputError(
-        f"{name} is truncated, damaged or of an unusual kind", Detail(f" ({first_line(error)})")
-    )
 
 
 def decode(plugin: str, stream: BinaryIO, name: str) -> Samples:
@@ -73,6 +65,8 @@ def from_pil(image: Any, name: str) -> Samples:
     except _FAILURES as error:  # PIL decodes on first use
         raise damaged(name, error) from error
     profile = image.info.get("icc_profile") or png.legacy_profile(image.info, name)
+    if not profile and image.mode == "RGB":
+        profile = exif.implied_profile(image.info.get("exif", b""))
     if image.mode == "CMYK":
         pixels, profile = cmyk_to_srgb(np.asarray(image), profile), None
     elif image.mode == "LAB":

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 from mattekit.errors import InputError
 from mattekit.io import icc
-from mattekit.io.exif import MALFORMED
+from mattekit.io.damage import MALFORMED
 from mattekit.io.metadata import Metadata
 from mattekit.io.samples import Samples
 

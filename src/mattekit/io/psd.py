@@ -13,18 +13,17 @@ from numpy.typing import NDArray
 from mattekit.errors import InputError, OutputError
 from mattekit.io import icc
 from mattekit.io.colour import cmyk_to_srgb, lab_to_srgb
+from mattekit.io.damage import damaged
 from mattekit.io.layers import Layer
 from mattekit.io.metadata import Metadata
-from mattekit.io.pillow import damaged
 from mattekit.io.samples import Samples, check_size, stated_resolution, to_depth
 
 _RESOLUTION, _IPTC, _PROFILE, _EXIF, _XMP = 1005, 1028, 1039, 1058, 1060
 _CHANNELS = {"BITMAP": 1, "GRAYSCALE": 1, "INDEXED": 3, "RGB": 3, "LAB": 3, "CMYK": 4}
 _LARGEST_FILE = 2**31
 
-logging.getLogger("psd_tools").addHandler(
-    logging.NullHandler()
-)  # it remarks on each block that it does not know
+# It remarks on each block that it does not know.
+logging.getLogger("psd_tools").addHandler(logging.NullHandler())
 
 
 def measure(head: bytes) -> tuple[int, int]:
@@ -54,10 +53,8 @@ def decode(data: bytes, name: str) -> Samples:
     if mode == "CMYK":
         colours, profile = cmyk_to_srgb(to_depth(1 - colours, depth), profile), None
     elif mode == "LAB":
-        colours, profile = (
-            lab_to_srgb(colours * np.array([100, 255, 255], np.float32) - [0, 128, 128], depth),
-            None,
-        )
+        lab = colours * np.array([100, 255, 255], np.float32) - [0, 128, 128]
+        colours, profile = lab_to_srgb(lab, depth), None
     if depth == 32 and not icc.is_linear(profile):  # such a document is linear whatever its profile's curve
         profile = icc.build_profile(icc.primaries_of(profile), 1) if profile else None
     # Transparency comes first. Other channels are saved selections.

@@ -7,7 +7,7 @@ import numpy as np
 
 from mattekit.errors import InputError
 from mattekit.io import exif
-from mattekit.io.pillow import damaged
+from mattekit.io.damage import MALFORMED, damaged
 from mattekit.io.samples import Samples, to_depth, to_floats
 from mattekit.io.signatures import RAW
 
@@ -17,9 +17,8 @@ _YCBCR, _LAB, _SENSOR = 6, 8, (32803, 34892)
 _READABLE = (0, 1, 2, 3, 5, _YCBCR, _LAB, 32845)  # before those: grey both ways, RGB, palette and CMYK
 _JPEG, _THUMBNAIL = (6, 7), 1
 _NEUTRAL = np.array([0, 128 / 255, 128 / 255], np.float32)
-_YCBCR_TO_RGB = np.array(
-    [[1, 1, 1], [0, -0.344136, 1.772], [1.402, -0.714136, 0]], np.float32
-)  # TIFF's default
+# TIFF's default coefficients.
+_YCBCR_TO_RGB = np.array([[1, 1, 1], [0, -0.344136, 1.772], [1.402, -0.714136, 0]], np.float32)
 
 
 @dataclass(frozen=True)
@@ -44,11 +43,9 @@ class Layout:
         try:
             with exif.without_pillows_warnings():
                 tags = exif.first_directory(stream)
+                photometric = tags.get(_PHOTOMETRIC, 1)
                 # OpenCV writes alpha without the tag that says so.
-                photometric, extras = (
-                    tags.get(_PHOTOMETRIC, 1),
-                    np.ravel(tags.get(_EXTRA_CHANNELS, 2)).tolist(),
-                )
+                extras = np.ravel(tags.get(_EXTRA_CHANNELS, 2)).tolist()
                 raw = _DNG_VERSION in tags or (tags.get(_KIND) == _THUMBNAIL and _SUBDIRECTORIES in tags)
                 small_lab = (
                     photometric == _LAB and tags.get(_BITS) in (8, (8, 8, 8)) and tags.get(_CHANNELS) == 3
@@ -56,7 +53,7 @@ class Layout:
                 full_ycbcr = photometric == _YCBCR and tags.get(_SUBSAMPLING) == (1, 1)
                 ycbcr = full_ycbcr and tags.get(_COMPRESSION) not in _JPEG
                 block = exif.write(exif.descriptive(tags))
-        except exif.MALFORMED as error:
+        except MALFORMED as error:
             raise damaged(name, error) from error
         if raw or photometric in _SENSOR:
             raise InputError(f"{name} is {RAW}")

@@ -29,9 +29,3 @@ def to_image(pixels: NDArray[Any], profile: bytes | None = None) -> Any:
     if profile:
         image.set_type(libvips().GValue.blob_type, "icc-profile-data", profile)
     return image
-
-
-def first_line(error: Exception) -> str:
-    """A library's account of a failure, cut to one line."""
-    text = getattr(error, "detail", "") or str(error)
-    return text.strip().partition("\n")[0].rstrip(".") or type(error).__name__
