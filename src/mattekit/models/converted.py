@@ -68,6 +68,9 @@ class Converted:
         if not path.exists():
             from filelock import FileLock
 
+            from mattekit.runtime.ahead import enlist_helpers
+
+            enlist_helpers()  # this is likely a first run, and a download leaves the cores idle
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 with FileLock(path.with_suffix(".lock")):

@@ -64,6 +64,30 @@ def open_session(path: str | os.PathLike[str], device: str = "cpu", threads: int
     return session
 
 
+def simplified(model: bytes) -> bytes:
+    """A model after those of onnxruntime's rewrites that suit any processor. They are most of the time of opening it."""
+    import tempfile
+
+    import onnx
+
+    onnxruntime = runtime()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, _FATAL_ONLY
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    with tempfile.TemporaryDirectory() as folder:
+        options.optimized_model_filepath = str(Path(folder, "model.onnx"))
+        try:
+            onnxruntime.InferenceSession(model, options, [_PROVIDERS["cpu"]])
+        except Exception as error:  # onnxruntime's errors share no base class
+            raise ValueError(error) from error
+        result = onnx.load(options.optimized_model_filepath)
+    # It also lists its newest version of every other set of operators, which an older onnxruntime would refuse.
+    used = [opset for opset in result.opset_import if opset.domain in ("", "com.microsoft")]
+    result.ClearField("opset_import")
+    result.opset_import.extend(used)
+    return bytes(result.SerializeToString())
+
+
 def shared_session(path: Path, device: str = "cpu", threads: int = 1) -> Session:
     """`open_session`, once for each process, and again only if the file has changed."""
     version = None

@@ -23,16 +23,17 @@ def usual_kernels() -> list[str]:
     return Path(__file__).with_name("usual_kernels.txt").read_text("ascii").splitlines()
 
 
-def enlist_helpers(missing: str) -> None:
-    """Start them, once, on the kernels that follow one which is not in the cache."""
+def enlist_helpers(missing: str | None = None) -> None:
+    """Start them, once: on the kernels that follow one which is not in the cache, or else on all."""
     global _enlisted
     # A frozen or embedded Python's executable is some other program.
     if _enlisted or not Path(sys.executable or "").name.lower().startswith("python"):
         return
-    if missing not in (usual := usual_kernels()):
+    usual = usual_kernels()
+    if missing and missing not in usual:
         return
     _enlisted = True
-    later = usual[: usual.index(missing) : -1]
+    later = usual[: usual.index(missing) if missing else None : -1]
     count = min(thread_count() - 1, _MOST_HELPERS, len(later))
     for helper in range(count):
         threading.Thread(target=_help, args=[later[helper::count]], daemon=True).start()

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
+from mattekit.models.session import simplified
+
 Value = str
 """The name of a tensor in the graph."""
 
@@ -83,4 +85,4 @@ class Graph:
         results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
         graph = helper.make_graph(self._nodes, "mattekit", self._inputs, results, self._constants)
         opsets = [helper.make_opsetid("", 18), helper.make_opsetid(_RUNTIME, 1)]
-        return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString())
+        return simplified(helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString())
