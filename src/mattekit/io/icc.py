@@ -81,7 +81,8 @@ def to_xyz(primaries: Primaries) -> Doubles:
 
 def to_srgb(primaries: Primaries) -> Doubles:
     """The matrix from linear RGB to linear sRGB, in which white stays white."""
-    return np.linalg.solve(_colorants(SRGB), _colorants(primaries))
+    matrix: Doubles = np.linalg.inv(_colorants(SRGB)) @ _colorants(primaries)
+    return matrix
 
 
 def build_profile(primaries: Primaries, gamma: float | None) -> bytes:
