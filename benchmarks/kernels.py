@@ -32,7 +32,9 @@ def main():
     # In packed vectors: three passes over the float32 stencil and the right side, two over the inverses and
     # the basis, and three over the coarse blocks of all levels.
     traffic = vector * (3 * (12.5 + 1) + 2 * (8 + 2) + 3 * 9 * 4 / 3)
-    seconds = timed(Multigrid(system, colours).apply, system.rhs, field, repeats=5)[1]
+    multigrid = Multigrid(system, colours)
+    multigrid.residual[...] = system.rhs
+    seconds = timed(multigrid.cycle, repeats=5)[1]
     report("a multigrid cycle", traffic / seconds, bandwidth, "GB/s")
 
     square = torch.rand(1, 256, 64, 64).to(memory_format=torch.channels_last)

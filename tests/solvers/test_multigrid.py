@@ -65,9 +65,9 @@ def test_the_cycle_is_symmetric_and_positive(size, window):
     vectors = np.random.default_rng(0).normal(size=(2, *system.rhs.shape)) * system.unknown
     images = []
     for vector in vectors:
-        field = system.new_field(np.float32)
-        assert multigrid.apply(vector, field) > 0
-        images.append(pack(system, field))
+        multigrid.residual[...], multigrid.correction[...] = vector, 0
+        assert multigrid.cycle() > 0
+        images.append(pack(system, multigrid.correction))
     products = np.einsum("iab,jab->ij", vectors, images)
     assert abs(products[0, 1] - products[1, 0]) < 1e-5 * np.trace(products)
 

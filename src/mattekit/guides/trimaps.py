@@ -42,13 +42,11 @@ def read_trimap(
 def _looks_like_a_mask(greys: Bytes) -> bool:
     """A trimap has one or two greys between its black and its white. A mask has none, or all of them."""
     rows = greys[:: greys.size // 250_000 + 1]
-    counts = np.bincount(rows.ravel(), minlength=256)[2 * _BLACK : 255 - 2 * _BLACK]
-    peaks = np.convolve(counts, np.ones(2 * _NOISE + 1), "same")
     sides = (rows > 255 - 2 * _BLACK).view(np.int8) - (rows < 2 * _BLACK).view(np.int8)
-    steps = np.bincount(np.abs(np.diff(sides)).ravel(), minlength=3)
-    return bool(
-        (peaks.max() < 0.4 * counts.sum() and np.count_nonzero(counts) > 32) or steps[2] > 2 * steps[1]
-    )
+    counts = np.bincount(rows[sides == 0], minlength=256)[2 * _BLACK : 255 - 2 * _BLACK]
+    peaks, steps = np.convolve(counts, np.ones(2 * _NOISE + 1), "same"), np.abs(np.diff(sides))
+    abrupt = np.count_nonzero(steps == 2) > 2 * np.count_nonzero(steps == 1)
+    return bool((peaks.max() < 0.4 * counts.sum() and np.count_nonzero(counts) > 32) or abrupt)
 
 
 def _ambiguous(canvas: Canvas) -> InputError:

@@ -1,5 +1,6 @@
 """Resizing and distance maps, each in time linear in the pixels."""
 
+import functools
 import math
 from typing import TypeAlias
 
@@ -15,7 +16,7 @@ Taps: TypeAlias = tuple[Indices, Floats]
 
 
 def read_only(array: NDArray, dtype: type = np.float32) -> NDArray:
-    """A C-contiguous view that cannot be written, so that a kernel compiles once whatever it is given."""
+    """A C-contiguous view of one type, so that a kernel compiles once whatever it is given. NumPy cannot write it."""
     view: NDArray = np.ascontiguousarray(array, dtype).view()
     view.flags.writeable = False
     return view
@@ -64,6 +65,7 @@ def cubic_taps(centres: Doubles, step: float, length: int) -> Taps:
     return first.astype(np.int32), (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
+@functools.lru_cache(maxsize=256)  # a pyramid asks for the same few again and again
 def area_taps(old: int, new: int) -> Taps:
     step, index = old / new, np.arange(new)[:, None]
     if new < old:
@@ -76,7 +78,7 @@ def area_taps(old: int, new: int) -> Taps:
         centre = np.clip((index + 0.5) * step - 0.5, 0, old - 1)
         first = np.minimum(centre.astype(np.int64), old - count)
         weights = 1 - np.abs(first + np.arange(count) - centre)
-    return first[:, 0].astype(np.int32), np.maximum(weights, 0).astype(np.float32)
+    return read_only(first[:, 0], np.int32), read_only(np.maximum(weights, 0))
 
 
 @kernel

@@ -86,10 +86,9 @@ def to_floats(pixels: NDArray[Any], channels: int | None = None) -> Floats:
 
     def convert(start: int, stop: int) -> None:
         # Dividing, unlike multiplying by the reciprocal, gives 8 bits and their 16-bit copy the same floats.
-        piece = np.divide(pixels[start:stop], scale, dtype=np.float32)
+        piece = np.divide(pixels[start:stop], scale, out=out[start:stop], dtype=np.float32)
         if pixels.dtype.kind in "if":
             np.maximum(piece, 0, out=piece)
-        out[start:stop] = piece
 
     parallel_ranges(convert, len(pixels), rows_per_piece(pixels.shape[1]))
     return out

@@ -65,7 +65,7 @@ def open_session(path: str | os.PathLike[str], device: str = "cpu", threads: int
 
 
 def simplified(model: bytes) -> bytes:
-    """A model after those of onnxruntime's rewrites that suit any processor. They are most of the time of opening it."""
+    """A model after onnxruntime's rewrites for any processor, which are most of the time of opening it."""
     import tempfile
 
     import onnx

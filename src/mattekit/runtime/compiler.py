@@ -40,6 +40,12 @@ def subroutine(function: Function) -> Function:
     return cast(Function, Subroutine(function))
 
 
+def bound(function: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
+    """`partial` for a kernel. It looks at the arguments' types only once, which is most of a short call's time."""
+    assert isinstance(function, Kernel)
+    return functools.partial(function.run, function.code_for(arguments), arguments)
+
+
 def linked_kernels() -> list[str]:
     """Those that this process has compiled or loaded, in order: each one's name, and then its arguments' types."""
     return list(_linked)
@@ -58,6 +64,14 @@ class Kernel(Subroutine):
         self._versions: dict[tuple[Kind, ...], Callable[..., float]] = {}
 
     def __call__(self, *arguments: Any) -> Any:
+        return self.run(self.code_for(arguments), arguments)
+
+    def run(self, code: Callable[..., float], arguments: tuple[Any, ...]) -> Any:
+        if (result := code(*arguments)) == FAILED:
+            raise RuntimeError(f"the kernel {self.function.__name__} raised an exception")
+        return self._returns and self._returns(result)
+
+    def code_for(self, arguments: tuple[Any, ...]) -> Callable[..., float]:
         kinds = tuple(
             [
                 (given.dtype, given.ndim, given.flags.c_contiguous)
@@ -66,10 +80,7 @@ class Kernel(Subroutine):
                 for given in arguments
             ]
         )
-        result = (self._versions.get(kinds) or self._link(kinds))(*arguments)
-        if result == FAILED:
-            raise RuntimeError(f"the kernel {self.function.__name__} raised an exception")
-        return self._returns and self._returns(result)
+        return self._versions.get(kinds) or self._link(kinds)
 
     def _link(self, kinds: tuple[Kind, ...]) -> Callable[..., float]:
         from mattekit.runtime import machine

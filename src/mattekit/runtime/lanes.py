@@ -6,6 +6,8 @@ compiled kernel each gives way to its namesake in `vectors`, which uses vector r
 """
 
 import math
+import mmap
+from contextlib import suppress
 from typing import Any, Final, TypeAlias
 
 import numpy as np
@@ -13,16 +15,33 @@ from numpy.typing import DTypeLike, NDArray
 
 LANES: Final = 16
 BRICK: Final = 4
+_HUGE_PAGE: Final = 2 << 20
 
 Lanes: TypeAlias = Any
 Index: TypeAlias = int | np.integer
 
 
 def aligned_zeros(*shape: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-    """`np.zeros`, starting on a cache line: a vector that straddles two lines costs two accesses. Not for kernels."""
+    """`np.zeros`, starting on a cache line: a vector that straddles two lines costs two accesses. Not for kernels.
+
+    On Linux a large one lies on huge pages. Faulting in small ones would be a quarter of a solve.
+    """
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    memory = np.zeros(size + 64, np.uint8)
-    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % 64)
+    if size < _HUGE_PAGE // 4 or not hasattr(mmap, "MADV_HUGEPAGE"):
+        memory, boundary = np.zeros(size + 64, np.uint8), 64
+    else:
+        memory, boundary = _huge_pages(size // _HUGE_PAGE + 2), _HUGE_PAGE
+    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % boundary)
+
+
+def _huge_pages(count: int) -> NDArray[np.uint8]:
+    try:
+        pages = mmap.mmap(-1, count * _HUGE_PAGE, mmap.MAP_PRIVATE)
+    except OSError as error:
+        raise MemoryError from error
+    with suppress(OSError):  # the system may be built without them
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(pages, np.uint8)
 
 
 def splat(number: Lanes) -> Lanes:

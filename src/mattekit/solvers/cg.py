@@ -31,15 +31,16 @@ def solve(
     Takes `iterations` steps if given, and otherwise stops when alpha has all but stopped moving and the
     residual is small. Every step lowers the energy, so stopping is never a failure.
     """
-    solution, product, residual = np.zeros_like(system.rhs), np.empty_like(system.rhs), system.rhs.copy()
+    solution, product, residual = np.zeros_like(system.rhs), np.empty_like(system.rhs), multigrid.residual
+    residual[...] = system.rhs
     # Rounding a direction costs nothing: the step along it and the residual are computed for it as rounded.
-    direction, correction = system.new_field(np.float32), system.new_field(np.float32)
+    direction, correction = system.new_field(np.float32), multigrid.correction
     unknowns = np.count_nonzero(system.unknown)
     where = system.bricks, system.radius
     moves: list[float] = []
     previous = np.inf
     while len(moves) < (iterations or _MOST_ITERATIONS):
-        agreement = multigrid.apply(residual, correction)
+        agreement = multigrid.cycle()
         system.bands.run(_turn, *where, direction, correction, agreement / previous)
         curvature = system.multiply(direction, product)
         if not (agreement > 1e-24 * unknowns and curvature > 0):  # solved to rounding

@@ -4,7 +4,8 @@ A 4×4 block between two nodes is one set of lanes. Each level halves the one be
 Everything stays in float64, because a node's colours are often nearly collinear.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Final
 
 import numpy as np
@@ -22,7 +23,8 @@ from mattekit.runtime.lanes import (
     store,
     store_row,
 )
-from mattekit.solvers.stencil import Bands, number_cells
+from mattekit.solvers.bands import Bands, Stage, alternating
+from mattekit.solvers.stencil import number_cells
 from mattekit.types import Doubles, Indices
 
 CHANNELS: Final = 4
@@ -33,9 +35,9 @@ _SWEEPS = (1, 3, 6)
 _RIDGE, _LEAST_RIDGE = 1e-10, 1e-13
 
 
-@dataclass
+@dataclass(frozen=True)
 class Level:
-    """One grid. Fill `blocks`, call `prepare`, then add to `rhs` and call `cycle` as often as needed.
+    """One grid. Fill `blocks` and get its `cycle`. Then add to `rhs` and perform that as often as needed.
 
     Attributes:
         nodes: the row and column of each node, in raster order.
@@ -48,12 +50,9 @@ class Level:
     numbers: Indices
     radius: int
     blocks: Doubles
-    inverses: Doubles
     rhs: Doubles
     solution: Doubles
     bands: Bands
-    coarser: "Level | None" = field(default=None, init=False)
-    _inverse: Doubles = field(init=False)
 
     @classmethod
     def around(cls, low: Indices, high: Indices, radius: int) -> "Level":
@@ -70,21 +69,41 @@ class Level:
             numbers=numbers,
             radius=radius,
             blocks=aligned_zeros(len(nodes), side, side, LANES),
-            inverses=aligned_zeros(len(nodes), LANES),
             rhs=aligned_zeros(*shape),
             solution=aligned_zeros(*shape),
             bands=Bands(nodes[:, 0], reach=radius + 2, cost=0.25),
         )
 
-    def prepare(self) -> None:
-        """Invert the diagonal blocks and build the coarser levels; the coarsest inverts its whole matrix."""
+    def cycle(self, depth: int = 0) -> list[Stage]:
+        """Stages that approximate the solution for `rhs`, and leave `rhs` zero. This builds the coarser levels."""
         if len(self.nodes) <= _COARSEST:
-            self._inverse = self._dense_inverse()
-            return
-        self.bands.run(_invert_diagonal, self.blocks, self.inverses)
-        self.coarser = Level.around(self.nodes // 2, (self.nodes + 1) // 2, self.radius // 2 + 1)
-        self.bands.alternate(_coarsen, self.nodes, self.blocks, self.coarser.numbers, self.coarser.blocks)
-        self.coarser.prepare()
+            return [[self._direct_solve()]]
+        bands, nodes, radius = self.bands, self.nodes, self.radius
+        inverses = aligned_zeros(len(nodes), LANES)
+        bands.run(_invert_diagonal, self.blocks, inverses)
+        coarser = Level.around(nodes // 2, (nodes + 1) // 2, radius // 2 + 1)
+        bands.alternate(_coarsen, nodes, self.blocks, coarser.numbers, coarser.blocks)
+        sweeps = _SWEEPS[min(depth, len(_SWEEPS) - 1)]
+        smoother = _smooth, nodes, self.blocks, inverses, self.rhs, self.solution, sweeps
+        restriction = _restrict, nodes, self.blocks, self.rhs, self.solution, coarser.radius, coarser.rhs
+        return [
+            bands.stage(_clear, nodes, radius, self.solution),
+            *alternating(bands.stage(*smoother, False)),
+            *alternating(bands.stage(*restriction)),
+            *coarser.cycle(depth + 1),
+            bands.stage(_prolong, nodes, coarser.radius, coarser.solution, radius, self.solution),
+            *reversed(alternating(bands.stage(*smoother, True))),
+            bands.stage(_clear, nodes, radius, self.rhs),
+        ]
+
+    def _direct_solve(self) -> Callable[[], None]:
+        inverse, places = self._dense_inverse(), tuple((self.nodes + self.radius).T)
+
+        def solve() -> None:
+            self.solution[places] = (inverse @ self.rhs[places].ravel()).reshape(-1, CHANNELS)
+            self.rhs.fill(0)
+
+        return solve
 
     def _dense_inverse(self) -> Doubles:
         """Sweeps alone would not find alpha's overall level when only a few pixels are known."""
@@ -97,26 +116,6 @@ class Level:
         square = matrix.reshape(count * CHANNELS, -1)
         ridge = _LEAST_RIDGE + _RIDGE * np.abs(square.diagonal()).reshape(count, CHANNELS).sum(axis=1)
         return np.linalg.inv(square + np.diag(ridge.repeat(CHANNELS)))
-
-    def cycle(self, depth: int = 0) -> None:
-        """Approximate the solution for `rhs`, and leave `rhs` zero."""
-        coarser = self.coarser
-        if coarser is None:
-            places = tuple((self.nodes + self.radius).T)
-            self.solution[places] = (self._inverse @ self.rhs[places].ravel()).reshape(-1, CHANNELS)
-            self.rhs[places] = 0
-            return
-        self.bands.run(_clear, self.nodes, self.radius, self.solution)
-        sweeps = _SWEEPS[min(depth, len(_SWEEPS) - 1)]
-        smoother = self.nodes, self.blocks, self.inverses, self.rhs, self.solution, sweeps
-        self.bands.alternate(lambda start, stop: _smooth(*smoother, start, stop, 1))
-        self.bands.alternate(
-            _restrict, self.nodes, self.blocks, self.rhs, self.solution, coarser.radius, coarser.rhs
-        )
-        coarser.cycle(depth + 1)
-        self.bands.run(_prolong, self.nodes, coarser.radius, coarser.solution, self.radius, self.solution)
-        self.bands.alternate(lambda start, stop: _smooth(*smoother, stop - 1, start - 1, -1), backward=True)
-        self.bands.run(_clear, self.nodes, self.radius, self.rhs)
 
 
 @kernel
@@ -186,11 +185,12 @@ _IDENTITY = np.eye(CHANNELS).ravel()
 @kernel
 def _smooth(
     nodes: Indices, blocks: Doubles, inverses: Doubles, rhs: Doubles, solution: Doubles, sweeps: int,
-    start: int, stop: int, step: int,
+    backward: bool, start: int, stop: int,
 ) -> None:  # fmt: skip
     radius, identity = blocks.shape[1] // 2, load(_IDENTITY, 0)
     for _ in range(sweeps):
-        for node in range(start, stop, step):
+        for place in range(start, stop):
+            node = start + stop - 1 - place if backward else place
             y, x = nodes[node, 0], nodes[node, 1]
             change = column_totals(
                 load(inverses, node) * _residual(blocks, node, rhs, solution, y, x, identity)

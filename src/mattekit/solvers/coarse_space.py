@@ -48,7 +48,7 @@ def build_coarse_space(system: System, colours: Colours) -> CoarseSpace:
     corners = np.stack([down[first + i, radius] * across[first + j, radius] for i, j in np.ndindex(2, 2)])
     basis = aligned_zeros(len(bricks), CHANNELS, LANES, dtype=np.float32)
     level = Level.around(bricks, bricks + 1, radius=(radius + 5) // BRICK)
-    colours = np.require(colours, requirements=["C", "W"])
+    colours = np.ascontiguousarray(colours)
 
     def project(start: int, stop: int) -> None:
         halo = np.ones((CHANNELS, BRICK + 2 * radius, BRICK + 2 * radius), np.float32)
@@ -59,8 +59,7 @@ def build_coarse_space(system: System, colours: Colours) -> CoarseSpace:
             images, basis, level.numbers, level.blocks, start, stop,
         )  # fmt: skip
 
-    system.bands.alternate(project)
-    level.prepare()
+    system.bands.for_setting_up().alternate(project)
     return CoarseSpace(level, basis, corners)
 
 

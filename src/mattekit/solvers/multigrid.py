@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mattekit.runtime.compiler import kernel
+from mattekit.runtime.compiler import bound, kernel
 from mattekit.runtime.lanes import (
     BRICK,
     LANES,
@@ -18,6 +18,7 @@ from mattekit.runtime.lanes import (
     store_row,
     total,
 )
+from mattekit.solvers.bands import alternating, perform
 from mattekit.solvers.coarse import CHANNELS
 from mattekit.solvers.coarse_space import build_coarse_space
 from mattekit.solvers.stencil import System, apply_stencil
@@ -25,40 +26,60 @@ from mattekit.types import Colours, Doubles, Floats, Indices
 
 
 class Multigrid:
-    """A symmetric, positive definite approximation of A⁻¹: brick Gauss–Seidel around a coarse correction."""
+    """A symmetric, positive definite approximation of A⁻¹: brick Gauss–Seidel around a coarse correction.
+
+    Attributes:
+        residual: what a cycle reads; packed.
+        correction: what it writes; a field, which must be zero beforehand.
+    """
 
     def __init__(self, system: System, colours: Colours) -> None:
-        self._system = system
-        self._level, self._basis, self._corners = build_coarse_space(system, colours)
+        bands, bricks = system.bands, system.bricks
+        self.residual, self.correction = np.empty_like(system.rhs), system.new_field(np.float32)
+        level, basis, corners = build_coarse_space(system, colours)
+        coarse_cycle = level.cycle()
         # The cycle is bound by memory traffic, and float32 halves it.
-        self._stencil = aligned_zeros(*system.stencil.shape, dtype=np.float32)
-        self._inverses = aligned_zeros(len(system.bricks), LANES, LANES, dtype=np.float32)
-
-        def prepare(start: int, stop: int) -> None:
-            self._stencil[start:stop] = system.stencil[start:stop]
-            _invert_bricks(system.stencil, self._inverses, start, stop, aligned_zeros(LANES, LANES))
-
-        system.bands.run(prepare)
-
-    def apply(self, residual: Doubles, correction: Floats) -> float:
-        """Run one cycle into the zero field `correction`, and return residualᵀ·correction."""
-        bands, bricks, level = self._system.bands, self._system.bricks, self._level
-        smoother = bricks, self._stencil, self._inverses, residual, correction
-        transfer = self._basis, self._corners, level.radius
-        bands.alternate(lambda start, stop: _smooth(*smoother, np.empty(LANES), start, stop, 1))
-        bands.alternate(_restrict, bricks, self._stencil, residual, correction, *transfer, level.rhs)
-        level.cycle()
-        bands.run(_prolong, bricks, self._system.radius, level.solution, *transfer, correction)
-        return bands.alternate(
-            lambda start, stop: _smooth(*smoother, np.empty(LANES), stop - 1, start - 1, -1), backward=True
+        stencil = aligned_zeros(*system.stencil.shape, dtype=np.float32)
+        inverses = aligned_zeros(len(bricks), LANES, LANES, dtype=np.float32)
+        bands.for_setting_up().run(
+            lambda *band: _invert_bricks(
+                system.stencil, stencil, inverses, aligned_zeros(LANES, LANES), *band
+            )
         )
+
+        vectors, transfer = (self.residual, self.correction), (basis, corners, level.radius)
+        forward, backward = (
+            alternating(
+                [
+                    bound(_smooth, bricks, stencil, inverses, *vectors, np.empty(LANES), step, *band)
+                    for band in bands.ranges
+                ]
+            )
+            for step in (1, -1)
+        )
+        self._stages = [
+            *forward,
+            *alternating(bands.stage(_restrict, bricks, stencil, *vectors, *transfer, level.rhs)),
+            *coarse_cycle,
+            bands.stage(_prolong, bricks, system.radius, level.solution, *transfer, self.correction),
+        ]
+        self._last_sweep = backward[::-1]
+
+    def cycle(self) -> float:
+        """Run one, and return residualᵀ·correction."""
+        perform(self._stages)
+        return perform(self._last_sweep)
 
 
 @kernel
-def _invert_bricks(stencil: Doubles, inverses: Floats, start: int, stop: int, block: Doubles) -> None:
-    """Invert the part of A within each brick, by Gauss–Jordan elimination."""
+def _invert_bricks(
+    stencil: Doubles, rounded: Floats, inverses: Floats, block: Doubles, start: int, stop: int
+) -> None:
+    """Invert the part of A within each brick, by Gauss–Jordan elimination. Copy the stencil while it is at hand."""
     radius = stencil.shape[1] // 2
     for brick in range(start, stop):
+        for line in range(stencil.shape[1] * stencil.shape[2]):
+            store(rounded, load(stencil, brick, 0, line), brick, 0, line)
         for i in range(LANES):
             for j in range(LANES):
                 dy, dx = j // BRICK - i // BRICK, j % BRICK - i % BRICK
@@ -83,14 +104,15 @@ def _invert_bricks(stencil: Doubles, inverses: Floats, start: int, stop: int, bl
 @kernel
 def _smooth(
     bricks: Indices, stencil: Floats, inverses: Floats, rhs: Doubles, field: Floats, residual: Doubles,
-    start: int, stop: int, step: int,
+    step: int, start: int, stop: int,
 ) -> float:  # fmt: skip
     """Solve each brick in turn given its neighbours, and return rhsᵀ·field."""
     radius = stencil.shape[1] // 2
     agreement = splat(0.0)
-    for brick in range(start, stop, step):
+    for place in range(start, stop):
+        brick = place if step > 0 else start + stop - 1 - place
         top, left = BRICK * bricks[brick, 0], BRICK * bricks[brick, 1]
-        for line in range(stencil.shape[1] ** 2):  # processors do not foresee a backward sweep
+        for line in range(stencil.shape[1] * stencil.shape[2]):  # processors do not foresee a backward sweep
             prefetch(stencil, brick + 2 * step, 0, line)
         store(residual, load(rhs, brick) - apply_stencil(stencil, brick, field, top, left), 0)
         even, odd = load_brick(field, top + radius, left + radius), splat(0.0)

@@ -4,9 +4,7 @@ The variable is `x = alpha − ½`, so that swapping foreground and background o
 in two forms: packed (bricks × LANES), and as a field (a padded picture), which is what a stencil reads.
 """
 
-import itertools
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,47 +25,12 @@ from mattekit.runtime.lanes import (
     total,
 )
 from mattekit.runtime.memory import available_memory
-from mattekit.runtime.threads import parallel_map
+from mattekit.solvers.bands import Bands
 from mattekit.types import FOREGROUND, UNKNOWN, Alpha, Doubles, Floats, Indices, Mask, Trimap
 
 Field = NDArray[Any]
 
-_SMALLEST_SHARED = 2500  # bricks; with fewer, waking a thread costs more than it saves
-_LARGEST_BAND = 8192
 _BYTES_PER_ENTRY, _BYTES_BESIDES = 12, 250  # for each unknown pixel, with the multigrid's share
-
-
-class Bands:
-    """Runs of whole rows of a sparse grid, tall enough that a band's stencils reach only the two next to it."""
-
-    def __init__(self, rows: Indices, reach: int, cost: float = 1.0) -> None:
-        """`rows` holds each item's row, in order. An item is felt `reach` rows away, and costs `cost` bricks."""
-        work = cost * len(rows)
-        count = 1 if work < _SMALLEST_SHARED else 4 * math.ceil(work / (4 * _LARGEST_BAND))
-        first_rows = [int(rows[0])]
-        for band in range(1, count):
-            first_rows.append(max(int(rows[band * len(rows) // count]), first_rows[-1] + reach))
-        edges = [*np.searchsorted(rows, first_rows).tolist(), len(rows)]
-        self.ranges = list(itertools.pairwise(edges))
-
-    def run(self, function: Callable[..., float | None], *arguments: Any) -> float:
-        """Sum `function(*arguments, start, stop)` over bands that do not touch each other's data."""
-        return self._run(self.ranges, function, arguments)
-
-    def alternate(
-        self, function: Callable[..., float | None], *arguments: Any, backward: bool = False
-    ) -> float:
-        """The same for bands that do: even bands and then odd ones, or the reverse."""
-        if len(self.ranges) == 1:
-            return self.run(function, *arguments)
-        halves = self.ranges[backward::2], self.ranges[not backward :: 2]
-        return sum(self._run(half, function, arguments) for half in halves)
-
-    @staticmethod
-    def _run(ranges: list[tuple[int, int]], function: Callable[..., float | None], arguments: Any) -> float:
-        if len(ranges) == 1:  # most calls, on the coarse levels
-            return function(*arguments, *ranges[0]) or 0.0
-        return sum(parallel_map(lambda band: function(*arguments, *band) or 0.0, ranges))
 
 
 @dataclass(frozen=True)
@@ -99,7 +62,7 @@ class System:
         side = 2 * radius + 1
         _check_memory(len(bricks) * LANES * (_BYTES_PER_ENTRY * side**2 + _BYTES_BESIDES))
         return cls(
-            trimap=np.require(trimap, requirements=["C", "W"]),
+            trimap=np.ascontiguousarray(trimap),
             bricks=bricks,
             numbers=numbers,
             stencil=aligned_zeros(len(bricks), side, side, LANES),
@@ -150,9 +113,18 @@ def occupied_cells(mask: Mask, side: int) -> Mask:
     return cells
 
 
+def cells_of(occupied: Mask) -> Indices:
+    """`np.argwhere`, several times sooner."""
+    places = np.flatnonzero(occupied)
+    cells = np.empty((len(places), 2), np.int32)
+    cells[:, 0] = rows = places // occupied.shape[1]
+    cells[:, 1] = places - rows * occupied.shape[1]
+    return cells
+
+
 def number_cells(occupied: Mask) -> tuple[Indices, Indices]:
     """The occupied cells' coordinates in raster order, and a grid of their numbers with −1 elsewhere."""
-    cells = np.ascontiguousarray(np.argwhere(occupied), np.int32)
+    cells = cells_of(occupied)
     numbers = np.full(occupied.shape, -1, np.int32)
     numbers[occupied] = np.arange(len(cells))
     return cells, numbers

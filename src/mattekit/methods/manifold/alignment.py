@@ -1,17 +1,17 @@
 """Whole alignment (Li et al., eq. 9): add every window's block into one system over the unknown pixels."""
 
+import functools
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mattekit.runtime.compiler import kernel, subroutine
 from mattekit.runtime.lanes import BRICK, LANES
 from mattekit.runtime.threads import parallel_map
-from mattekit.solvers.stencil import System
+from mattekit.solvers.stencil import System, cells_of
 from mattekit.types import FOREGROUND, UNKNOWN, Colours, Doubles, Indices, Trimap
 
-_BAND_ROWS = 32
+_BAND_ROWS = 32  # of windows; more than any window is tall
 _CHUNK_ENTRIES = 1 << 17  # block entries made at a time: 1 MiB stays in cache
 
 
@@ -20,12 +20,10 @@ def align(
 ) -> System:
     """Assemble the system from each window that holds an unknown pixel. Known pixels move to the right side."""
     system = System.empty(trimap, radius=window - 1)
-    colours = np.require(colours, requirements=["C", "W"])  # numba would compile again for a read-only array
-    tops, lefts = (_window_starts(length, window, spacing) for length in trimap.shape)
+    colours = np.ascontiguousarray(colours)
     chunk = LANES * max(1, _CHUNK_ENTRIES // (LANES * window**4))
 
-    def add_band(band_tops: NDArray[np.intp]) -> None:
-        corners = _needed_windows(trimap, band_tops, lefts, window)
+    def add_band(corners: Indices) -> None:
         for start in range(0, len(corners), chunk):
             part = corners[start : start + chunk]
             windows = np.empty((-(-len(part) // LANES), 3, window * window, LANES))
@@ -40,27 +38,26 @@ def align(
                 system.rhs,
             )
 
-    rows = max(_BAND_ROWS, window)
-    bands = [tops[start : start + rows] for start in range(0, len(tops), rows)]
+    needed, rows = _needed_windows(trimap, window, spacing), _BAND_ROWS * spacing
+    bands = np.split(needed, np.searchsorted(needed[:, 0], np.arange(rows, len(trimap), rows, np.int32)))
     for parity in (0, 1):  # neighbouring bands add to the same pixels
         parallel_map(add_band, bands[parity::2])
     return system
 
 
-def _window_starts(length: int, window: int, spacing: int) -> NDArray[np.intp]:
-    """Evenly spaced, with a last window flush against the edge so that every pixel is covered."""
-    return np.append(np.arange(0, length - window, spacing), length - window)
+def _needed_windows(trimap: Trimap, window: int, spacing: int) -> Indices:
+    """The top-left corners of the windows that hold an unknown pixel, in raster order.
 
-
-def _needed_windows(trimap: Trimap, tops: NDArray[np.intp], lefts: NDArray[np.intp], window: int) -> Indices:
-    """The top-left corners of the windows that hold an unknown pixel."""
-    in_column = np.logical_or.reduce([trimap[tops + dy] == UNKNOWN for dy in range(window)])
-    reach = in_column.shape[1] - window + 1
-    needed = np.logical_or.reduce([in_column[:, dx : dx + reach] for dx in range(window)])
-    if len(lefts) < reach:
-        needed = needed[:, lefts]
-    rows, columns = np.divmod(np.flatnonzero(needed), len(lefts))
-    return np.stack([tops[rows], lefts[columns]], axis=1, dtype=np.int32)
+    They are evenly spaced, with a last window flush against each edge so that every pixel is covered.
+    """
+    needed = trimap == UNKNOWN
+    for _ in range(2):  # down, and then across
+        count = len(needed) - window + 1
+        needed = functools.reduce(np.logical_or, (needed[shift : shift + count] for shift in range(window)))
+        for skipped in range(1, spacing):
+            needed[skipped:-1:spacing] = False
+        needed = needed.T
+    return cells_of(needed)
 
 
 @kernel
