@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from mattekit.imaging.layers import interleave
 from mattekit.imaging.resampling import read_only, resize
 from mattekit.runtime.compiler import kernel, subroutine
 from mattekit.runtime.threads import parallel_ranges
@@ -29,17 +30,25 @@ _ZERO, _ONE = np.float32(0), np.float32(1)  # plain literals would turn the kern
 
 def estimate_colours(colours: Colours, alpha: Alpha) -> tuple[Colours, Colours]:
     """The foreground and the background. Each is the picture where only it shows, and smooth where hidden."""
-    foreground, background = _estimate_layers(colours, alpha, 2)
+    foreground, background = (np.empty(colours.shape, np.float32) for _ in range(2))
+    _estimate_layers(colours, alpha, foreground, background)
     return foreground, background
 
 
 def estimate_foreground(colours: Colours, alpha: Alpha) -> Colours:
     """`estimate_colours(colours, alpha)[0]`, without the memory for the background."""
-    return _estimate_layers(colours, alpha, 1)[0]
+    _estimate_layers(colours, alpha, foreground := np.empty(colours.shape, np.float32))
+    return foreground
 
 
-def _estimate_layers(colours: Colours, alpha: Alpha, count: int) -> list[Colours]:
-    colours, alpha = read_only(colours), read_only(alpha)
+def estimate_cutout(colours: Colours, alpha: Alpha) -> Floats:
+    """The foreground with alpha as its fourth channel, without the memory for a separate foreground."""
+    _estimate_layers(colours, alpha, rgba := np.empty((*alpha.shape, 4), np.float32))
+    return rgba
+
+
+def _coarse_layers(colours: Colours, alpha: Alpha) -> tuple[Floats, Single]:
+    """Each cell's F and B, and the brightest that a colour may be."""
     height, width = alpha.shape
     moments = np.empty((-(-height // _CELL), -(-width // _CELL), 9), np.float32)
 
@@ -49,8 +58,14 @@ def _estimate_layers(colours: Colours, alpha: Alpha, count: int) -> list[Colours
 
     brightest = max(parallel_ranges(gather, len(moments), _BAND // _CELL))
     ceiling = np.float32(1 if brightest <= 1 else np.inf)
-    cells = _solve_cells(moments, _PULLS, ceiling)
-    layers = [np.empty((height, width, 3), np.float32) for _ in range(count)]
+    return _solve_cells(moments, _PULLS, ceiling), ceiling
+
+
+def _estimate_layers(colours: Colours, alpha: Alpha, *layers: Floats) -> None:
+    """Fill in the foreground, and the background if it is given. A fourth channel takes alpha."""
+    colours, alpha = read_only(colours), read_only(alpha)
+    height, width = alpha.shape
+    cells, ceiling = _coarse_layers(colours, alpha)
 
     def finish(start: int, stop: int) -> None:
         top, bottom = max(start - 2 * _SWEEPS, 0), min(stop + 2 * _SWEEPS, height)  # so bands leave no seams
@@ -59,10 +74,12 @@ def _estimate_layers(colours: Colours, alpha: Alpha, count: int) -> list[Colours
         mixed = np.empty((2, (bottom - top) * width // 2 + 1, 2), np.int32)
         _relax_pixels(colours[top:bottom], alpha[top:bottom], ceiling, mixed, band[0], band[1])
         for layer, rows in zip(layers, band, strict=False):
-            layer[start:stop] = rows[start - top : stop - top]
+            if layer.shape[2] == 4:
+                interleave(rows[start - top : stop - top], alpha[start:stop], layer[start:stop])
+            else:
+                layer[start:stop] = rows[start - top : stop - top]
 
     parallel_ranges(finish, height, _BAND)
-    return layers
 
 
 def _solve_cells(moments: Floats, pulls: Floats, ceiling: Single) -> Floats:

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from mattekit.errors import InputError, OptionError
 from mattekit.framing import Framing
 from mattekit.guides import GuideOptions, Guides, PictureCache, Selection
-from mattekit.imaging.layers import with_alpha
 from mattekit.io import Picture, Source, encode_picture, exr, read_picture
 from mattekit.io.background import background_file, background_picture, is_transparent, read_background
 from mattekit.io.formats import format_named
@@ -164,7 +163,7 @@ class Job(Part):
         # First, so that a bad one fails at once.
         background = None if self.background is None else background_picture(self.background)
         separation = self._separation(cache)
-        subject = with_alpha(separation.colours(self.despill), _keeping_holes(separation.matte, picture))
+        subject = separation.subject(self.despill)
         shadow = separation.shadow() if self.shadow else None
         shadow = None if shadow is None else _keeping_holes(shadow, picture)
         if framing:

@@ -17,7 +17,9 @@ def for_each(chosen: Mask, work: Callable[[Indices, Indices], None]) -> None:
 
 
 def colours_at(colours: Colours, y: Indices, x: Indices) -> Floats:
-    return np.ascontiguousarray(colours.reshape(-1, 3).take(y * colours.shape[1] + x, axis=0).T)
+    """As 3×N, from a picture with or without alpha."""
+    _, width, channels = colours.shape
+    return np.ascontiguousarray(colours.reshape(-1, channels).take(y * width + x, axis=0).T[:3])
 
 
 def dot(first: Floats, second: Floats) -> Floats:

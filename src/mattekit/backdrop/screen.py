@@ -114,6 +114,7 @@ def remove_spill(colours: Colours, alpha: Alpha, colour: Floats) -> None:
 
     def clean(y: Indices, x: Indices) -> None:
         own = colours_at(colours, y, x)
-        colours[y, x] = np.clip(own - Key(own, colour[:, None]).excess(), 0, np.maximum(own.max(axis=0), 1)).T
+        despilt = own - Key(own, colour[:, None]).excess()
+        colours[y, x, :3] = np.clip(despilt, 0, np.maximum(own.max(axis=0), 1)).T
 
     for_each(alpha > 0, clean)

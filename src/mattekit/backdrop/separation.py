@@ -9,12 +9,12 @@ from mattekit.backdrop.screen import remove_spill, spills
 from mattekit.backdrop.shadow import cast_shadow, kept_shadow
 from mattekit.backdrop.unmixing import Unmixer
 from mattekit.errors import InputError
-from mattekit.foreground import estimate_foreground
+from mattekit.foreground import estimate_cutout
 from mattekit.io import Picture
 from mattekit.io.background import read_background
 from mattekit.io.colour import linear_to_srgb, srgb_to_linear
 from mattekit.notices import notify
-from mattekit.types import UNKNOWN, Alpha, Colours, Trimap
+from mattekit.types import UNKNOWN, Alpha, Colours, Floats, Trimap
 
 _PROPORTIONS = 0.02  # by which a plate's may differ, since alignment makes up for a little
 
@@ -55,22 +55,24 @@ class Separation:
         if shadow is not None:
             np.minimum(self.matte, given, out=self.matte, where=shadow > 0)
 
-    def colours(self, despill: bool) -> Colours:
-        """The subject's own colours. Opaque pixels keep theirs exactly, unless `despill` takes the backdrop's hue."""
+    def subject(self, despill: bool) -> Floats:
+        """Its own colours, and alpha. Opaque pixels keep theirs exactly, unless `despill` takes the backdrop's hue."""
         picture, colour = self._picture, self._backdrop.colour if self._backdrop else None
         if despill and not spills(colour):
             notify("no spill was removed, since the backdrop is not one strong colour")
             despill = False
-        if not (self._unmixer or despill):
-            return estimate_foreground(picture.colours, self.matte)
-        colours = estimate_foreground(self._shown, self.matte)
+        as_shown = self._unmixer is not None or despill
+        rgba = estimate_cutout(self._shown if as_shown else picture.colours, self.matte)
         if self._unmixer:
-            self._unmixer.clean(colours, self.matte)
+            self._unmixer.clean(rgba, self.matte)
         if despill and colour is not None:
-            remove_spill(colours, self.matte, colour)
-        if picture.linear:
-            return np.where(colours == self._shown, picture.colours, srgb_to_linear(colours))
-        return colours
+            remove_spill(rgba, self.matte, colour)
+        if as_shown and picture.linear:
+            colours = rgba[..., :3]
+            colours[...] = np.where(colours == self._shown, picture.colours, srgb_to_linear(colours))
+        if picture.alpha is not None:  # last, since a hole's colours were never mixed with a background
+            rgba[..., 3] *= picture.alpha
+        return rgba
 
     def shadow(self) -> Alpha | None:
         """The alpha of a black layer that goes under the subject, or `None` if the backdrop is not known."""

@@ -98,7 +98,7 @@ class Unmixer:
                 colours -= verdict.trust * (
                     key.excess(verdict.allowed) + grey * key.along.clip(-0.1, 0) * key.screen
                 )
-            foreground[y, x] = colours.clip(0, backdrop.ceiling).T
+            foreground[y, x, :3] = colours.clip(0, backdrop.ceiling).T
 
         for_each((matte > 0) & (matte < 1), solve)
 

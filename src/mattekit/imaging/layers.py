@@ -10,13 +10,18 @@ def with_alpha(colours: Colours, alpha: Alpha) -> Floats:
     """H×W×4."""
     rgba = np.empty((*alpha.shape, 4), np.float32)
 
-    def interleave(start: int, stop: int) -> None:
-        for channel in range(3):  # numpy is slow over a last axis of three
-            rgba[start:stop, :, channel] = colours[start:stop, :, channel]
-        rgba[start:stop, :, 3] = alpha[start:stop]
+    def fill(start: int, stop: int) -> None:
+        interleave(colours[start:stop], alpha[start:stop], rgba[start:stop])
 
-    parallel_ranges(interleave, len(rgba), rows_per_piece(rgba.shape[1]))
+    parallel_ranges(fill, len(rgba), rows_per_piece(rgba.shape[1]))
     return rgba
+
+
+def interleave(colours: Colours, alpha: Alpha, rgba: Floats) -> None:
+    """`with_alpha` into a given array, on this thread."""
+    for channel in range(3):  # numpy is slow over a last axis of three
+        rgba[..., channel] = colours[..., channel]
+    rgba[..., 3] = alpha
 
 
 def premultiplied(rgba: Floats) -> Floats:

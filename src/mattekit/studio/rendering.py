@@ -37,8 +37,8 @@ class _Resumed(Job):
     def _separation(self, cache: PictureCache) -> Separation:
         def separate() -> Separation:
             separation = Job._separation(self, cache)
-            colours = separation.colours(self.despill)
-            separation.colours = lambda despill: colours  # type: ignore[method-assign]
+            subject = separation.subject(self.despill)
+            separation.subject = lambda despill: subject  # type: ignore[method-assign]
             return separation
 
         # A shadow needs the backdrop, which not every method looks for.
