@@ -23,6 +23,7 @@ from mattekit.io.samples import check_size
 from mattekit.messages import Keyword
 from mattekit.methods import resolve
 from mattekit.methods.base import Method
+from mattekit.models.session import make_room
 from mattekit.needs import Footprint, Part
 from mattekit.result import Result
 from mattekit.types import FOREGROUND, UNKNOWN, Alpha, Floats, Trimap
@@ -163,6 +164,7 @@ class Job(Part):
         # First, so that a bad one fails at once.
         background = None if self.background is None else background_picture(self.background)
         separation = self._separation(cache)
+        make_room(separation.matte.size)
         subject = separation.subject(self.despill)
         shadow = separation.shadow() if self.shadow else None
         shadow = None if shadow is None else _keeping_holes(shadow, picture)

@@ -11,11 +11,13 @@ from typing import Any, Final, TypeAlias
 
 from mattekit.errors import InputError, OptionError, UnavailableError
 from mattekit.runtime.cancelling import current_cancellation
+from mattekit.runtime.memory import return_freed_memory
 
 Session: TypeAlias = Any
 """An `onnxruntime.InferenceSession`. Several threads may run it at once."""
 
 _PROVIDERS: Final = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+_HUGE_PICTURE: Final = 64_000_000
 _FATAL_ONLY: Final = 4  # onnxruntime would print each error as well as raise it
 
 
@@ -111,6 +113,16 @@ def run_session(session: Session, outputs: list[str], inputs: dict[str, Any]) ->
     options.log_severity_level = _FATAL_ONLY
     with current_cancellation().interrupting(lambda: setattr(options, "terminate", True)):
         return session.run(outputs, inputs, options)
+
+
+def make_room(pixels: int) -> None:
+    """Before a huge picture's layers are made, free the shared sessions and the buffers that they keep.
+
+    That is over half a gibibyte, and opening them again is nothing beside such a picture's time.
+    """
+    if pixels >= _HUGE_PICTURE:
+        _cached.cache_clear()
+        return_freed_memory()
 
 
 def _forget_sessions() -> None:

@@ -1,5 +1,7 @@
-"""How much memory there is."""
+"""How much memory there is, and handing it back."""
 
+import ctypes
+import platform
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,3 +33,9 @@ def available_memory(
                     room += int(statistics[reclaimable])
                 free = min(free, room)
     return max(free, 0)
+
+
+def return_freed_memory() -> None:
+    """glibc keeps what was freed in the middle of its heaps, where large arrays never go."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
