@@ -42,9 +42,9 @@ def answer(tmp_path):
     for name, source in {"__init__": "", "top": KERNEL, "middle": MIDDLE}.items():
         (package / f"{name}.py").write_text(source)
 
-    def run(value):
+    def run(value, meanwhile="pass"):
         (package / "bottom.py").write_text(f"VALUE = {value}")
-        script = "import sys; from mattekit.top import answer; print(answer(), 'numba' in sys.modules)"
+        script = f"import sys; from mattekit.top import answer; {meanwhile}; print(answer(), 'numba' in sys.modules)"
         return run_python(script, tmp_path, env=os.environ | {"NUMBA_CACHE_DIR": ""}).stdout.strip()
 
     return run
@@ -52,6 +52,11 @@ def answer(tmp_path):
 
 def test_an_upgrade_that_changes_only_an_imported_file_is_noticed(answer):
     assert [answer(value) for value in (1, 1, 21)] == ["2 True", "2 False", "42 True"]
+
+
+def test_a_process_that_outlives_an_upgrade_leaves_no_stale_kernel(answer):
+    upgrade = "import pathlib; pathlib.Path('mattekit/bottom.py').write_text('VALUE = 21')"
+    assert [answer(1, upgrade), answer(21)] == ["2 True", "42 True"]
 
 
 def test_a_damaged_kernel_is_compiled_again(answer, tmp_path):

@@ -9,11 +9,12 @@ import functools
 import os
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, Final, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from mattekit.runtime.kernel_cache import Entry
+from mattekit.runtime.kernel_cache import Entry, digest_of_sources
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -54,12 +55,13 @@ def linked_kernels() -> list[str]:
 class Subroutine:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
-        functools.update_wrapper(self, function)
 
 
 class Kernel(Subroutine):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
+        # Now, and not at the first call: by then an upgrade may have replaced the files that were imported.
+        self._sources = digest_of_sources(Path(function.__code__.co_filename))
         self._returns = function.__annotations__.get("return", float)
         self._versions: dict[tuple[Kind, ...], Callable[..., float]] = {}
 
@@ -103,7 +105,7 @@ class Kernel(Subroutine):
         """Its place in the cache."""
         from mattekit.runtime import machine
 
-        return Entry(self.function, signature, machine.identity())
+        return Entry(self.function, self._sources, signature, machine.identity())
 
     def compiled(self, signature: str) -> bytes:
         from mattekit.runtime import lowering, machine

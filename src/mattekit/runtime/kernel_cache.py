@@ -22,11 +22,11 @@ class Entry:
         symbol: its name in the compiled code.
     """
 
-    def __init__(self, function: Callable[..., Any], signature: str, target: str) -> None:
+    def __init__(self, function: Callable[..., Any], sources: bytes, signature: str, target: str) -> None:
         self._source = Path(function.__code__.co_filename)
         identity = self._source, function.__qualname__, signature, target
         self._name = f"{self._source.stem}.{function.__name__}.{_digest(ascii(identity).encode())}.kernel"
-        self.symbol = f"kernel_{_digest(self._name.encode() + _digest_of_sources(self._source))}"
+        self.symbol = f"kernel_{_digest(self._name.encode() + sources)}"
 
     def read(self) -> bytes | None:
         for folder in self._folders():
@@ -69,7 +69,7 @@ def _digest(content: bytes) -> str:
 
 
 @functools.cache
-def _digest_of_sources(module: Path) -> bytes:
+def digest_of_sources(module: Path) -> bytes:
     """Of a module, the compiler, and all of ours that they import at their top level, however indirectly."""
     modules = [module, _RUNTIME / "lowering.py", _RUNTIME / "machine.py"]
     for path in modules:

@@ -39,7 +39,7 @@ def align(
             )
 
     needed, rows = _needed_windows(trimap, window, spacing), _BAND_ROWS * spacing
-    bands = np.split(needed, np.searchsorted(needed[:, 0], np.arange(rows, len(trimap), rows, np.int32)))
+    bands = np.split(needed, np.searchsorted(needed[:, 0], np.arange(rows, len(trimap), rows)))
     for parity in (0, 1):  # neighbouring bands add to the same pixels
         parallel_map(add_band, bands[parity::2])
     return system
