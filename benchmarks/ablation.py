@@ -21,6 +21,7 @@ from mattekit.methods.transmatting.network.model import Network
 from mattekit.training.config import PRESETS, changed, read_changes
 from mattekit.training.data import Crops, batches
 from mattekit.training.machine import open_machine
+from mattekit.training.sources import Sources
 from mattekit.training.trainer import Trainer
 from mattekit.training.validation import ValidationSet
 
@@ -33,7 +34,9 @@ def trained(config, photos, machine):
         variant = changed(config, {"network": changes})
         torch.manual_seed(config.run.seed)
         trainers[name] = Trainer(Network(variant.network), variant, machine)
-    with closing(batches(Crops(config, photos), 0, range(config.data.batch), machine.workers)) as stream:
+    with closing(
+        batches(Crops(config, Sources(config, photos)), 0, range(config.data.batch), machine.workers)
+    ) as stream:
         for _ in track(range(config.schedule.steps), "Training", console=Console(stderr=True)):
             planes = next(stream)
             for trainer in trainers.values():

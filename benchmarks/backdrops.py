@@ -12,7 +12,7 @@ from composites import PAPERS, SCREENS, hand_held, mix, shoot, sweep
 from measuring import heading, row
 
 import mattekit
-from mattekit.backdrop.separation import Separation, find_backdrop
+from mattekit.backdrop.separation import find_backdrop
 from mattekit.datasets import open_dataset
 from mattekit.io import Picture, read_picture
 from mattekit.types import UNKNOWN
@@ -21,13 +21,10 @@ TINTS = (1, 1, 1), (0.6, 0.6, 0.62), (1, 0.6, 0.2), (0.15, 0.15, 0.15), (0.6, 0.
 
 
 def errors(colours, trimap, truth, plate=None):
-    """The SAD of the network's matte, of the default's, and of that with the plate. The network runs once."""
-    picture, own = Picture(colours), mattekit.Auto().matte(colours, trimap)
-    mattes = [own]
-    for each in [None] if plate is None else [None, Picture(plate)]:
-        separation = Separation(picture, colours, own, find_backdrop(picture, colours, trimap, each))
-        separation.correct(trimap)
-        mattes.append(separation.matte)
+    """The SAD of the network's matte, of the default's, and of that with the plate."""
+    mattes = [mattekit.Auto().matte(colours, trimap), mattekit.estimate_alpha(colours, trimap)]
+    if plate is not None:
+        mattes.append(mattekit.estimate_alpha(colours, trimap, plate=plate))
     return [np.abs(matte - truth)[trimap == UNKNOWN].sum() for matte in mattes]
 
 

@@ -8,7 +8,8 @@ from torch.utils.flop_counter import FlopCounterMode
 import mattekit
 from mattekit.methods.manifold.alignment import align
 from mattekit.methods.transmatting.hints import HINT_CHANNELS
-from mattekit.methods.transmatting.model_file import SHIPPED_MODEL, open_model
+from mattekit.methods.transmatting.model_file import open_model
+from mattekit.models.table import MATTING
 from mattekit.solvers.multigrid import Multigrid
 from mattekit.training.weights import load_network
 
@@ -48,8 +49,8 @@ def main():
             / timed(torch.nn.Conv2d(256, 256, 3, padding=1), square, repeats=5)[1]
         )
         with FlopCounterMode(display=False) as counter:
-            load_network(SHIPPED_MODEL)(*planes)
-    seconds = timed(open_model(SHIPPED_MODEL).run, *(plane.numpy() for plane in planes), repeats=5)[1]
+            load_network(MATTING.path)(*planes)
+    seconds = timed(open_model(MATTING.path).run, *(plane.numpy() for plane in planes), repeats=5)[1]
     report("the network", counter.get_total_flops() / seconds, peak, "GFLOP/s")
 
 

@@ -4,6 +4,7 @@ Each stage is a method that takes the last one's result: trimap, matte, colours,
 """
 
 import dataclasses
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,7 +23,7 @@ from mattekit.io.formats import format_named
 from mattekit.io.samples import check_size
 from mattekit.messages import Keyword
 from mattekit.methods import resolve
-from mattekit.methods.base import Method
+from mattekit.methods.base import Clues, Method, Solved
 from mattekit.models.session import make_room
 from mattekit.needs import Footprint, Part
 from mattekit.result import Result
@@ -147,7 +148,7 @@ class Job(Part):
         return Framing.of(self.size, self.margin) if asked else None
 
     def trimap(self, image: Image) -> Trimap:
-        return self.guides.trimap(PictureCache.of(image))
+        return self.guides.finished(PictureCache.of(image)).trimap
 
     def matte(self, image: Image) -> Alpha:
         cache = PictureCache.of(image)
@@ -221,7 +222,7 @@ class Job(Part):
         from mattekit.backdrop.separation import Separation, find_backdrop
 
         plate = None if self.plate is None else read_picture(self.plate, "the plate")
-        trimap = self.guides.trimap(cache)
+        trimap = (selection := self.guides.finished(cache)).trimap
         unknown = np.count_nonzero(trimap == UNKNOWN)
         if unknown == trimap.size:
             raise self._all_unknown()
@@ -234,10 +235,17 @@ class Job(Part):
         backdrop = (
             find_backdrop(picture, shown, trimap, plate) if corrects or self.shadow or self.despill else None
         )
-        matte = self.method.matte(shown, trimap) if unknown else (trimap == FOREGROUND).astype(np.float32)
+        behind = (
+            functools.partial(backdrop.behind, shown, trimap) if backdrop and backdrop.photographed else None
+        )
+        matte, glass = (
+            self.method.solve(shown, trimap, Clues(behind, selection.see_through))
+            if unknown
+            else Solved((trimap == FOREGROUND).astype(np.float32))
+        )
         separation = Separation(picture, shown, matte, backdrop)
         if corrects:
-            separation.correct(trimap)
+            separation.correct(trimap, glass)
         return separation
 
     def _all_unknown(self) -> InputError:

@@ -9,8 +9,8 @@ import skimage.data
 import mattekit
 from mattekit.imaging.resampling import distance_to, resize
 from mattekit.io import read_matte
-from mattekit.methods.transmatting.model_file import SHIPPED_MODEL
 from mattekit.methods.transmatting.scales import reduction, shrunk
+from mattekit.models.table import SHIPPED
 from mattekit.training.generator import Generator
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -49,7 +49,7 @@ def by(method):
 
 
 def test_the_weights_fit_their_budget():
-    assert SHIPPED_MODEL.stat().st_size < 10_000_000
+    assert sum(network.path.stat().st_size for network in SHIPPED) < 25_000_000
 
 
 def test_it_is_far_better_than_closed_form(scenes):

@@ -83,7 +83,7 @@ def test_a_removal_leaves_no_specks_of_a_very_wide_band():
 
 
 def test_a_point_off_the_subject_corrects_the_found_one(monkeypatch):
-    found = SimpleNamespace(mask=np.float32(BALL | BLOCK), doubt=None)
+    found = SimpleNamespace(mask=np.float32(BALL | BLOCK), doubt=None, see_through=None)
     monkeypatch.setattr(PictureCache, "subject", lambda cache: found)
     assert error(BALL, not_points=[(240, 80)]) < 20
 
@@ -138,7 +138,7 @@ def test_a_correction_draws_the_band_that_the_whole_mask_would_have(monkeypatch,
 def test_a_kept_cache_encodes_once_and_a_ready_selection_is_left_alone():
     cache, painting = PictureCache.of(PHOTO), BALL_TRIMAP.copy()
     segmenter = cache.segmenter()
-    assert Guides.of(Selection(painting), points=[(240, 80)]).trimap(cache)[80, 240] == 255
+    assert Guides.of(Selection(painting), points=[(240, 80)]).finished(cache).trimap[80, 240] == 255
     assert cache.segmenter() is segmenter
     assert np.array_equal(painting, BALL_TRIMAP)
 

@@ -76,12 +76,27 @@ def test_a_blank_picture_has_no_subject():
 def test_doubt_follows_the_networks_own(peak, spread, doubt, monkeypatch):
     logits = np.full((256, 256), -9, np.float32)
     logits[50:150, 50:150], logits[50:150, 150 : 150 + spread] = peak, -0.3
-    monkeypatch.setattr(subject, "subject_logits", lambda colours: logits)
+    monkeypatch.setattr(
+        subject, "subject_logits", lambda colours: (logits, np.full((64, 64), -9, np.float32))
+    )
     heard = []
     with listening(heard.append):
         trimap = mattekit.make_trimap(resize(logits > 0, 512, 512))
     assert trimap[200, 200] == 255 and trimap[450, 450] == 0
     assert [isinstance(notice, Doubt) and doubt in notice for notice in heard] == ([True] if doubt else [])
+
+
+@pytest.mark.parametrize(
+    ("peak", "side", "edge", "opens"),
+    [(9, 16, "auto", True), (1, 16, "auto", False), (9, 3, "auto", False), (9, 16, "hard", False)],
+)
+def test_only_a_large_and_sure_see_through_part_is_opened(peak, side, edge, opens, monkeypatch):
+    logits, clear = np.full((256, 256), -9, np.float32), np.full((64, 64), -9, np.float32)
+    logits[40:216, 88:160], clear[36 : 36 + side, 23 : 23 + side] = 9, peak
+    monkeypatch.setattr(subject, "subject_logits", lambda colours: (logits, clear))
+    trimap = mattekit.make_trimap(resize(logits > 0, 512, 512), edge=edge)
+    assert trimap[150, 250] == 255 and trimap[350, 100] == 0
+    assert (trimap[290:, :] != 255).all() if opens else trimap[300, 196] == 255
 
 
 def test_a_folder_needs_no_guide_and_no_torch(tmp_path):

@@ -30,7 +30,7 @@ BORDERS = ndimage.maximum_filter(CLEAN, 3) != ndimage.minimum_filter(CLEAN, 3)
 
 
 def read(source, **options):
-    return Guides.of(source, **options).trimap(PictureCache(PICTURE))
+    return Guides.of(source, **options).finished(PictureCache(PICTURE)).trimap
 
 
 def saved(image, format="PNG", **options):

@@ -18,7 +18,12 @@ from mattekit.training.config import PRESETS
 from mattekit.training.data import Crops, batches
 from mattekit.training.generator import Generator
 from mattekit.training.planes import as_batch, shuffled, stack_planes
+from mattekit.training.sources import Sources
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN
+
+
+def crops_of(config, *sources):
+    return Crops(config, Sources(config, *sources))
 
 
 def take(crops, first_step, slots, workers, count):
@@ -28,7 +33,7 @@ def take(crops, first_step, slots, workers, count):
 
 def test_crops_depend_on_the_seed_step_and_slot_alone(photos, discs):
     def crops(seed=0):
-        return Crops(tiny(run={"seed": seed}), photos, open_foregrounds(discs))
+        return crops_of(tiny(run={"seed": seed}), photos, [discs])
 
     whole = take(crops(), 0, range(4), 0, 6)
     assert torch.equal(take(crops(), 3, range(1, 4), 2, 3), whole[3:, 1:])
@@ -37,7 +42,7 @@ def test_crops_depend_on_the_seed_step_and_slot_alone(photos, discs):
 
 
 def test_a_scene_feeds_one_slot_at_spread_out_steps(photos):
-    crops, uses = Crops(PRESETS["compact"], photos), {}
+    crops, uses = crops_of(PRESETS["compact"], photos), {}
     data = PRESETS["compact"].data
     for step, slot in itertools.product(range(2000), range(data.batch)):
         uses.setdefault(crops.scene_index(step, slot), []).append((step, slot))
@@ -48,7 +53,7 @@ def test_a_scene_feeds_one_slot_at_spread_out_steps(photos):
 def test_each_scene_is_made_once_and_then_let_go(photos, monkeypatch):
     made, sample = Counter(), Generator(photos, 0).sample(0, 64)
     monkeypatch.setattr(Generator, "sample", lambda self, index, size: made.update([index]) or sample)
-    crops = Crops(tiny(network={"hints": False}), photos)
+    crops = crops_of(tiny(network={"hints": False}), photos)
     take(crops, 0, range(4), 0, 50)
     assert set(made.values()) == {1} and len(made) > 48 and len(crops._scenes) <= 16
 
@@ -62,18 +67,25 @@ def test_shuffled_hints_are_the_hints_of_the_shuffled_picture(discs):
         colours = np.ascontiguousarray(moved[:3].float().permute(1, 2, 0).numpy())
         trimap = np.ascontiguousarray((moved[3].float() * 255).round().byte().numpy())
         again = stack_planes(colours, trimap, alpha, alpha, hints=True)
-        assert (again[6:] - moved[6:]).float().abs().mean((1, 2)).max() < 0.02  # they sample a chequerboard
+        assert (again[7:] - moved[7:]).float().abs().mean((1, 2)).max() < 0.02  # they sample a chequerboard
         pictures.add(colours.tobytes())
     assert len(pictures) >= 5
 
 
 def test_a_refining_crop_has_a_rough_copy_of_the_truth_for_its_matte(photos):
     first, second = (
-        as_batch(Crops(tiny(data={"refining_share": share}), photos).crop(0, 0)[None]) for share in (0, 1)
+        as_batch(crops_of(tiny(data={"refining_share": share}), photos).crop(0, 0)[None]) for share in (0, 1)
     )
     assert (first.hints[:, REFINING_CHANNEL] == 0).all() and (second.hints[:, REFINING_CHANNEL] == 1).all()
     assert torch.equal(first.image, second.image) and torch.equal(first.alpha, second.alpha)
     assert 0 < (second.hints[:, [MATTE_CHANNEL]] - second.alpha).abs().mean() < 0.25
+
+
+@pytest.mark.parametrize("plates", [False, True])
+def test_only_a_network_that_takes_plates_is_shown_some(photos, plates):
+    crops = crops_of(tiny(network={"plates": plates}), photos)
+    nearness = as_batch(torch.stack([crops.whole(index).planes for index in range(25)])).hints[:, 8]
+    assert (0 < (nearness.amax((1, 2)) > 1.5).sum() < 12) == plates
 
 
 def test_own_scenes_are_exact_composites_with_true_trimaps(photos, discs):
@@ -110,6 +122,6 @@ def test_an_empty_matte_is_named(tmp_path, photos):
     for part in ("foreground", "alpha"):
         (tmp_path / part).mkdir()
         io.write_picture(tmp_path / part / "void.png", np.zeros((8, 8), np.uint8))
-    crops = Crops(tiny(data={"generated_share": 0}), photos, open_foregrounds(tmp_path))
+    crops = crops_of(tiny(data={"generated_share": 0}), photos, [tmp_path])
     with pytest.raises(InputError, match=r"^[^\n]*void.png is all clear"):
         take(crops, 0, range(4), 0, 1)

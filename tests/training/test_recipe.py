@@ -15,7 +15,12 @@ from mattekit.training.planes import Minibatch
 def batch_of(alpha, trimap=None, contrast=None):
     trimap = torch.full_like(alpha, 0.5) if trimap is None else trimap
     return Minibatch(
-        alpha.expand(-1, 3, -1, -1), trimap, alpha, alpha if contrast is None else contrast, None
+        alpha.expand(-1, 3, -1, -1),
+        trimap,
+        alpha,
+        alpha if contrast is None else contrast,
+        torch.ones_like(alpha),
+        None,
     )
 
 

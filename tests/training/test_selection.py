@@ -1,6 +1,7 @@
 """From prompts to mattes to the two networks' files."""
 
 import json
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +10,17 @@ import torch
 
 from mattekit import io
 from mattekit.errors import InputError
+from mattekit.guides.features import features
+from mattekit.models.hub import fetch
 from mattekit.models.session import open_session
-from mattekit.models.table import EDGES, FINDER
+from mattekit.models.table import DINOV2, EDGES, FINDER, SAM
 from mattekit.training.generator.photos import Photos
+from mattekit.training.machine import Machine
 from mattekit.training.selection import files, labels, run
 from mattekit.training.selection.crops import Crops
+from mattekit.training.selection.encoders import Encoders
 from mattekit.training.selection.labelled import read_labelled
+from mattekit.training.selection.lessons import FreshFinderLessons
 from mattekit.training.selection.networks import EdgeNetwork, Finder
 from mattekit.training.selection.views import Views
 
@@ -57,7 +63,7 @@ def test_a_bad_label_is_named(tmp_path, line, message):
 def test_views_are_repeatable_and_their_mattes_fit(labelled, photos):
     views = Views(read_labelled(labelled), Photos(photos), 0)
     for index in range(30):
-        picture, alpha, _ = views.view(index)
+        picture, alpha, *_ = views.view(index)
         assert np.array_equal(picture, views.view(index)[0]) and 0 <= alpha.min() <= alpha.max() <= 1.001
         if index % 5 < 3:  # the photograph itself, whose subject is darker than its backdrop
             assert ((picture.mean(axis=2) < 0.75 * picture.mean(axis=2).max()) != (alpha > 0.5)).mean() < 0.02
@@ -90,3 +96,20 @@ def test_the_shipped_edge_network_is_what_torch_computes():
     np.testing.assert_allclose(
         open_session(EDGES.path).run(["regions"], {"pixels": pixels})[0], expected, atol=1e-3
     )
+
+
+def test_a_gpu_s_lessons_hold_the_features_that_users_get(labelled, photos):
+    views, machine = (
+        Views(read_labelled(labelled), Photos(photos), 0),
+        Machine(torch.device("cpu"), torch.float32),
+    )
+    encoders = Encoders(fetch(DINOV2), fetch(SAM))
+    lessons = FreshFinderLessons(lambda: views, encoders, 1, machine, batch=2)
+    network = Finder().eval()
+    files.start_from(network, FINDER.path)
+    with closing(lessons.pool), torch.no_grad():
+        assert lessons.loss(network, 0).isfinite()
+    colours = io.read_picture(Path(__file__).parents[2] / "examples" / "photo.png").colours
+    theirs = encoders(torch.from_numpy(255 * colours)[None])
+    for name, ours in features(colours).items():
+        assert np.linalg.norm(theirs[name][0].numpy() - ours) < 0.25 * np.linalg.norm(ours)

@@ -12,6 +12,7 @@ from typing import Protocol
 
 import numpy as np
 
+from mattekit.backdrop.points import for_each
 from mattekit.imaging.filling import Surface, filled
 from mattekit.imaging.resampling import distance_to, resize
 from mattekit.imaging.sampling import sample
@@ -108,6 +109,16 @@ class Backdrop:
     def at(self, y: Indices, x: Indices) -> Floats:
         """The colours behind some pixels, as 3×N."""
         return self._colours(self.pattern.at(y, x) + self.grid.read(self.light, y, x))
+
+    def behind(self, colours: Colours, trimap: Trimap) -> Colours:
+        """The picture with its subject taken away. Known background is its own, so that it need not be read."""
+        empty = colours.copy()
+
+        def fill(y: Indices, x: Indices) -> None:
+            empty[y, x] = self.at(y, x).T
+
+        for_each(trimap != BACKGROUND, fill)
+        return empty
 
     def under(self, light: Floats, rows: Floats, columns: Floats) -> Floats:
         """The colours under another light, as 3×H×W, where evenly spaced rows and columns of the picture cross."""

@@ -33,8 +33,3 @@ def length(vectors: np.ndarray) -> Floats:
 def chroma(colours: Floats) -> Floats:
     """What is left of colours without their grey."""
     return colours - (colours[0] + colours[1] + colours[2]) / 3
-
-
-def ramp(values: np.ndarray, zero: float, one: float) -> Floats:
-    """0 at `zero` and 1 at `one`, and level beyond them."""
-    return np.clip((values - zero) / (one - zero), 0, 1)

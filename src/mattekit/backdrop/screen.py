@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mattekit.backdrop.points import chroma, colours_at, dot, for_each, length, ramp
+from mattekit.backdrop.points import chroma, colours_at, dot, for_each, length
 from mattekit.backdrop.scene import Scene
+from mattekit.imaging.filters import ramp
 from mattekit.types import Alpha, Colours, Floats, Indices
 
 _WEDGE = 1 / math.tan(math.radians(60))  # hues within that angle of the screen's are the screen's

@@ -44,16 +44,22 @@ class Separation:
         self.matte, self._picture, self._shown, self._backdrop = matte, picture, shown, backdrop
         self._unmixer: Unmixer | None = None
 
-    def correct(self, trimap: Trimap) -> None:
-        """Bring the matte, and from now on the colours, into line with the backdrop if it is known."""
+    def correct(self, trimap: Trimap, glass: Alpha | float = 0) -> None:
+        """Bring the matte, and from now on the colours, into line with the backdrop if it is known.
+
+        Glass mirrors a pale backdrop's own colour, and would be taken for that or for a shadow. So as far as the
+        method judged a pixel to be `glass`, only a screen's hue or a plate can correct it.
+        """
         if not (self._backdrop and self._backdrop.exact and (trimap == UNKNOWN).any()):
             return
-        shadow = kept_shadow(self._shown, trimap, self.matte, self._backdrop)
+        own, shadow = self.matte, kept_shadow(self._shown, trimap, self.matte, self._backdrop)
         given = self.matte if shadow is None else self.matte * (1 - shadow)
         self._unmixer = Unmixer(Scene(self._shown, trimap, given, self._backdrop))
         self.matte = self._unmixer.matte()
         if shadow is not None:
             np.minimum(self.matte, given, out=self.matte, where=shadow > 0)
+        if np.any(glass) and not (self._backdrop.photographed or spills(self._backdrop.colour)):
+            self.matte += glass * (own - self.matte)
 
     def subject(self, despill: bool) -> Floats:
         """Its own colours, and alpha. Opaque pixels keep theirs exactly, unless `despill` takes the backdrop's hue."""

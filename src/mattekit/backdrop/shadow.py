@@ -3,9 +3,9 @@
 import numpy as np
 
 from mattekit.backdrop.estimate import DARK, Backdrop
-from mattekit.backdrop.points import dot, length, ramp
+from mattekit.backdrop.points import dot, length
 from mattekit.imaging.filling import Surface, filled
-from mattekit.imaging.filters import box_blur, dilate, erode
+from mattekit.imaging.filters import box_blur, dilate, erode, ramp
 from mattekit.imaging.regions import region_peaks, regions_touching
 from mattekit.imaging.resampling import distance_to, resize
 from mattekit.types import FOREGROUND, UNKNOWN, Alpha, Colours, Floats, Trimap

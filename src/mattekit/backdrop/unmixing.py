@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mattekit.backdrop.points import colours_at, dot, for_each, length, ramp
+from mattekit.backdrop.points import colours_at, dot, for_each, length
 from mattekit.backdrop.scene import Pixels, Scene
 from mattekit.backdrop.screen import Key, Screen
+from mattekit.imaging.filters import ramp
 from mattekit.types import UNKNOWN, Alpha, Colours, Floats, Indices
 
 _PAIRS = ((0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2))  # a symmetric matrix's entries, diagonal first

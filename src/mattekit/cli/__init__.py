@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import mattekit
-from mattekit.cli import evaluate, export, matting, models, selection, studio, synthesize, train
+from mattekit.cli import evaluate, export, foregrounds, matting, models, selection, studio, synthesize, train
 from mattekit.cli.help import GroupedHelp
 from mattekit.cli.messages import say, tell
 from mattekit.errors import MattingError, OptionError
@@ -30,6 +30,8 @@ app.command()(studio.studio)
 app.command()(models.models)
 app.command()(evaluate.evaluate)
 app.command()(synthesize.synthesize)
+app.command()(foregrounds.pull)
+app.command()(foregrounds.render)
 app.command()(train.train)
 app.command()(export.export)
 app.command()(selection.label)

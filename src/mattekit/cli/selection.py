@@ -35,6 +35,9 @@ def train_guide(
     run: Annotated[Path, Argument(help="The folder for the checkpoint and the ONNX file.")],
     labelled: Annotated[Path, Option(metavar="DIR", help="What mattekit label wrote.")],
     photos: Annotated[Path, Option(metavar="DIR", help="Photographs for backgrounds and textures.")],
+    rendered: Annotated[
+        Path | None, Option(metavar="DIR", help="What mattekit render wrote, for the finder.")
+    ] = None,
     minutes: Annotated[float, Option(min=0.001, metavar="M", help="The time to learn for.")] = 30,
     views: Annotated[
         int, Option(min=1, metavar="N", help="Pictures to encode for the finder, 2.3 MB each.")
@@ -54,7 +57,7 @@ def train_guide(
         print(line, file=sys.stderr, flush=True)
 
     exported = train(
-        network, run, labelled=labelled, photos=photos, minutes=minutes, views=views, start=start, seed=seed,
-        device=device, threads=threads, report=report,
+        network, run, labelled=labelled, photos=photos, rendered=rendered, minutes=minutes, views=views,
+        start=start, seed=seed, device=device, threads=threads, report=report,
     )  # fmt: skip
     report(f"wrote {exported}")

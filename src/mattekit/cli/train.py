@@ -15,9 +15,11 @@ def train(
     data: Annotated[
         list[Path] | None, Option(metavar="DIR", help="Your own foregrounds and mattes. May be repeated.")
     ] = None,
+    pulled: Annotated[Path | None, Option(metavar="DIR", help="What mattekit pull wrote.")] = None,
+    rendered: Annotated[Path | None, Option(metavar="DIR", help="What mattekit render wrote.")] = None,
     validate: Annotated[
         list[str] | None,
-        Option(metavar="DIR[:TRIMAP_SET]", help="A set to score. May be repeated; the first picks the best."),
+        Option(metavar="DIR[:TRIMAP_SET]", help="A set to score. May be repeated; all pick the best."),
     ] = None,
     config: Annotated[Path | None, Option(metavar="F.toml", help="Changes to the preset.")] = None,
     start: Annotated[
@@ -25,7 +27,7 @@ def train(
         Option(
             "--from",
             metavar="WEIGHTS",
-            help="Start from 'shipped', 'imagenet', an exported model or another run.",
+            help="Start from 'shipped', 'shipped-sheer', 'imagenet', an exported model or another run.",
         ),
     ] = None,
     steps: Annotated[int | None, Option(min=1, metavar="N", help="The length of the whole run.")] = None,
@@ -68,6 +70,8 @@ def train(
         changed(settings, given),
         photos=photos,
         data=data or (),
+        pulled=pulled,
+        rendered=rendered,
         validate=validate or (),
         start=start,
         device=device,

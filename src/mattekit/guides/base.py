@@ -8,7 +8,7 @@ import numpy as np
 
 from mattekit.guides.cache import PictureCache
 from mattekit.needs import Part
-from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Trimap
+from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Mask, Trimap
 
 Edge: TypeAlias = Literal["auto", "hard", "soft"]
 
@@ -20,10 +20,12 @@ class Selection:
     Attributes:
         trimap: at the picture's size.
         mask: the outline that the trimap was drawn around, at any size; `None` if the trimap came first.
+        see_through: the parts that are glass or wirework, if any are known to be, at any size.
     """
 
     trimap: Trimap
     mask: Alpha | None = None
+    see_through: Mask | None = None
 
     def inverted(self) -> "Selection":
         swapped = np.full(256, UNKNOWN, np.uint8)

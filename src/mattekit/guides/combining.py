@@ -1,7 +1,7 @@
 """The public guide options, and the order in which the guides that they name act."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self, TypedDict, get_args
 
 import numpy as np
@@ -13,7 +13,7 @@ from mattekit.guides.kinds import Clicks, FoundSubject, Ready, RoughMask, SavedT
 from mattekit.io import Source
 from mattekit.messages import Keyword
 from mattekit.needs import Part
-from mattekit.types import UNKNOWN, Trimap
+from mattekit.types import UNKNOWN
 
 
 class GuideOptions(TypedDict, total=False):
@@ -90,13 +90,19 @@ class Guides(Part):
         start = self.first.select_rest if self.manner.invert else self.first.select
         selection = start(cache, self.manner)
         for guide in self._correctors:
-            selection = guide.correct(selection, cache, self.manner)
+            selection = replace(
+                guide.correct(selection, cache, self.manner), see_through=selection.see_through
+            )
         return selection
 
-    def trimap(self, cache: PictureCache) -> Trimap:
-        """What the method is given. It may be an array that `cache` or a `Ready` guide holds."""
-        trimap = self.select(cache).trimap
-        return np.minimum(trimap, UNKNOWN) if self.manner.transparent else trimap
+    def finished(self, cache: PictureCache) -> Selection:
+        """What the method is given. Its trimap may be an array that `cache` or a `Ready` guide holds."""
+        selection = self.select(cache)
+        return (
+            replace(selection, trimap=np.minimum(selection.trimap, UNKNOWN))
+            if self.manner.transparent
+            else selection
+        )
 
     @property
     def _correctors(self) -> list[Corrector]:

@@ -91,10 +91,16 @@ class FoundSubject(Guide):
     outlines: ClassVar = True
 
     def select(self, cache: PictureCache, manner: Manner) -> Selection:
+        from mattekit.guides.band import opened
+
         found = cache.subject()
         if found.doubt:
             notify(found.doubt, kind=Doubt)
-        return _outlined(found.mask, cache, manner)
+        selection = _outlined(found.mask, cache, manner)
+        if found.see_through is None or manner.edge == "hard":
+            return selection
+        trimap, see_through = opened(cache.shown(), selection.trimap, found.see_through)
+        return Selection(trimap, found.mask, see_through)
 
     def own_footprint(self) -> Footprint:
         return Footprint(models=600 << 20)

@@ -6,16 +6,17 @@ import numpy as np
 
 from mattekit.errors import InputError
 from mattekit.guides.features import features, load_encoders
-from mattekit.imaging.regions import region_peaks
+from mattekit.imaging.regions import region_areas, region_peaks, regions_touching
 from mattekit.imaging.resampling import distance_to, resize, shape_within
 from mattekit.models.session import Session, shared_session
 from mattekit.models.table import FINDER
 from mattekit.runtime.threads import thread_count
-from mattekit.types import Alpha, Colours, Floats
+from mattekit.types import Alpha, Colours, Floats, Mask
 
 _MASK_PIXELS = 500_000
 _SURE = 2.0  # a logit that each piece of the subject must reach somewhere, unless none does
 _FAINTEST = -3.0  # a picture with no logit above this has nothing in it to offer
+_LEAST_CLEAR = 0.08  # of the subject's area
 _DOUBTFUL = 0.05  # an uncertainty above which a person should look
 
 
@@ -25,11 +26,13 @@ class Found:
 
     Attributes:
         mask: of the picture's proportions, and no larger.
+        see_through: the parts of it that the background shows through, at the same size, if there are any.
         doubt: why a person should look at the result, if there is a reason.
     """
 
     mask: Alpha
     doubt: str | None
+    see_through: Mask | None = None
 
 
 def load_model() -> Session:
@@ -39,7 +42,7 @@ def load_model() -> Session:
 
 def find_subject(colours: Colours, name: str = "the picture") -> Found:
     """`name` is what an error calls the picture."""
-    logits = subject_logits(colours)
+    logits, clear = subject_logits(colours)
     peak = float(logits.max())
     if peak < _FAINTEST:
         raise InputError(f"no subject was found in {name}: point at one, draw a box, or give a mask")
@@ -52,13 +55,23 @@ def find_subject(colours: Colours, name: str = "the picture") -> Found:
         doubt = "it is unclear what belongs to the subject"
     size = shape_within(colours.shape, _MASK_PIXELS)
     mask = _probabilities(resize(_tidied(logits), *size))
-    return Found(mask, doubt)
+    return Found(mask, doubt, _see_through(clear, mask))
 
 
-def subject_logits(colours: Colours) -> Floats:
-    """256×256, of the picture squashed to a square."""
-    logits: Floats = load_model().run(["logits"], features(colours))[0]
-    return logits
+def subject_logits(colours: Colours) -> tuple[Floats, Floats]:
+    """Of the picture squashed to a square: the subject's, 256×256, and its see-through parts', 64×64."""
+    logits, clear = load_model().run(["logits", "clear"], features(colours))
+    return logits, clear
+
+
+def _see_through(logits: Floats, mask: Alpha) -> Mask | None:
+    """A hole in a solid thing is worse than glass that is left solid, so only large and sure parts count."""
+    large = region_areas(logits > 0) > _LEAST_CLEAR * mask.mean() * logits.size
+    kept = large & (region_peaks(np.maximum(logits, 0)) > _SURE)
+    if not kept.any():
+        return None
+    clear = resize(np.where(kept, logits, -np.abs(logits)), *mask.shape) > 0
+    return regions_touching(clear, mask > 0.5)
 
 
 def _probabilities(logits: Floats) -> Floats:

@@ -8,8 +8,8 @@ from mattekit.types import Floats, Mask
 
 def _combine(array: NDArray, radius: int, operation: np.ufunc) -> NDArray:
     """`operation` over each pixel's square, with the border repeated."""
-    height, width = array.shape
-    padded = np.pad(array, radius, mode="edge")
+    height, width = array.shape[:2]
+    padded = np.pad(array, [(radius, radius)] * 2 + [(0, 0)] * (array.ndim - 2), mode="edge")
     rows = padded[:height].copy()
     for shift in range(1, 2 * radius + 1):
         operation(rows, padded[shift : shift + height], out=rows)
@@ -29,6 +29,15 @@ def erode(array: NDArray, radius: int) -> NDArray:
 
 def box_blur(array: Floats, radius: int) -> Floats:
     return _combine(array, radius, np.add) / np.float32((2 * radius + 1) ** 2)
+
+
+def ramp(values: NDArray, zero: float, one: float) -> Floats:
+    """0 at `zero` and 1 at `one`, and level beyond them."""
+    return np.clip((values - zero) / (one - zero), 0, 1)
+
+
+def colour_length(colours: Floats) -> Floats:
+    return np.sqrt(np.einsum("ijk,ijk->ij", colours, colours))
 
 
 def count_around(mask: Mask, radius: int) -> NDArray[np.uint8]:

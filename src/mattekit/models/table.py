@@ -34,9 +34,15 @@ class Hosted(Network):
 
 MATTING: Final = Shipped(
     name="compact",
-    purpose="mattes a trimap",
+    purpose="mattes hair, fur and solid things",
     licence="MIT",
     path=_PACKAGE / "methods" / "transmatting" / "compact.onnx",
+)
+SHEER: Final = Shipped(
+    name="sheer",
+    purpose="mattes glass, smoke and nets",
+    licence="MIT",
+    path=_PACKAGE / "methods" / "transmatting" / "sheer.onnx",
 )
 FINDER: Final = Shipped(
     name="finder", purpose="finds the subject", licence="MIT", path=_PACKAGE / "guides" / "finder.onnx"
@@ -72,5 +78,5 @@ SAM: Final = Hosted(
     megabytes=156,
 )
 
-SHIPPED: Final = (MATTING, FINDER, EDGES)
+SHIPPED: Final = (MATTING, SHEER, FINDER, EDGES)
 HOSTED: Final = (DINOV2, SAM)

@@ -35,4 +35,7 @@ def cells_of(trimap: Trimap, inside: Mask | None = None) -> Cells:
 def outlined(selection: Selection) -> Cells:
     """The cells of a selection that a guide made."""
     trimap, mask = selection.trimap, selection.mask
-    return cells_of(trimap, None if mask is None else resize(mask, *trimap.shape) > 0.5)
+    cells = cells_of(trimap, None if mask is None else resize(mask, *trimap.shape) > 0.5)
+    if selection.see_through is not None:
+        cells[(resize(selection.see_through, *trimap.shape) > 0.5) & (trimap == types.UNKNOWN)] = SHEER
+    return cells

@@ -139,7 +139,7 @@ class Editor:
             return cells
         inside = self._inside(cells)
         new = cells_of(trimap_from_mask(self._cache.shown(), inside.astype(np.float32), edge), inside)
-        return np.where(cells < PAINTED, new, cells)
+        return np.where((cells < PAINTED) & (cells != SHEER), new, cells)
 
     def _start(self, keep: Mask, edge: Edge) -> Cells:
         """The picture's subject, if it has one and the Keep strokes lie on it; otherwise nothing."""

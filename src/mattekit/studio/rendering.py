@@ -17,12 +17,12 @@ from mattekit.imaging.trimaps import scale_trimap
 from mattekit.io import Picture
 from mattekit.job import Job
 from mattekit.methods import resolve
-from mattekit.studio.cells import greys
+from mattekit.studio.cells import LABEL, PAINTED, SHEER, greys
 from mattekit.studio.library import Library, OpenPicture
 from mattekit.studio.requests import Export, Matting, Output
 from mattekit.studio.run_length import from_runs
 from mattekit.studio.views import Sheet, Shown
-from mattekit.types import Floats, Trimap
+from mattekit.types import Floats, Mask, Trimap
 
 PREVIEW_PIXELS: Final = (100_000, 64_000, 40_000)
 """A preview has the largest of these sizes whose unknown pixels are no more than the smallest."""
@@ -72,7 +72,9 @@ class Renderer:
         unknown = np.mean(trimap[::4, ::4] == types.UNKNOWN)
         pixels = max(size for size in PREVIEW_PIXELS if size * unknown <= min(PREVIEW_PIXELS))
         shape = shape_within(opened.shape, pixels)
-        job = Job.of(Selection(scale_trimap(trimap, *shape)), asked.method)
+        job = Job.of(
+            Selection(scale_trimap(trimap, *shape), see_through=_see_through(opened, asked)), asked.method
+        )
         return Shown.whole(job.cutout(opened.reduced(shape)), Sheet(*opened.shape[::-1]))
 
     def exact(self, opened: OpenPicture, asked: Output) -> tuple[Floats, Sheet]:
@@ -101,7 +103,7 @@ class Renderer:
             **(look.framing.model_dump() if look.framing else {}),
             "format": format,
         }
-        selection = Selection(_mattable(opened, asked))
+        selection = Selection(_mattable(opened, asked), see_through=_see_through(opened, asked))
         with self._turn:
             stages = self._stages.of((opened.id, step, asked.method), lambda: PictureCache(opened.picture))
             yield _Resumed.of(selection, asked.method, stages=stages, **options)
@@ -131,6 +133,12 @@ def check_mattable(trimap: Trimap, name: str) -> None:
 
 def _trimap(opened: OpenPicture, asked: Matting) -> Trimap:
     return from_runs(asked.step.runs, opened.shape, greys(asked.step.transparent))
+
+
+def _see_through(opened: OpenPicture, asked: Matting) -> Mask | None:
+    sheer = (np.arange(2 * PAINTED) & LABEL == SHEER).view(np.uint8)
+    parts = from_runs(asked.step.runs, opened.shape, sheer).view(bool)
+    return parts if parts.any() else None
 
 
 def _mattable(opened: OpenPicture, asked: Matting) -> Trimap:

@@ -21,6 +21,8 @@ _TOLERANCE: Final = 0.5 / 255
 class Compositor:
     """An endless set of scenes, each a pure function of the files, the seed, its index and its size."""
 
+    natural = False
+
     def __init__(
         self, foregrounds: Sequence[Foreground], photos: Path, seed: int, photographic: float
     ) -> None:

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from mattekit.errors import InputError
 from mattekit.io.atomic import atomic_path
-from mattekit.methods.transmatting.hints import HINTS_VERSION
+from mattekit.methods.transmatting.hints import HINTS_VERSION, PLATELESS_HINTS
 from mattekit.training.config import Config, changed
 
 CHECKPOINT_VERSION: Final = 1
@@ -29,7 +29,7 @@ class Progress:
     seconds: float = 0.0
     best_sad: float | None = None
     best_on: str | None = None
-    """The validation set that `best_sad` was measured on."""
+    """The validation sets that `best_sad`, their geometric mean, was measured on."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Checkpoint:
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     header = {
         "version": CHECKPOINT_VERSION,
-        "hints_version": HINTS_VERSION if checkpoint.config.network.hints else None,
+        "hints_version": checkpoint.config.network.hints_version,
         "config": dataclasses.asdict(checkpoint.config),
         "progress": dataclasses.asdict(checkpoint.progress),
     }
@@ -72,7 +72,7 @@ def read_checkpoint(path: Path) -> Checkpoint:
         raise InputError(f"{path} is damaged, or not a checkpoint of mattekit train") from error
     if newer:
         raise InputError(f"{path} was written by a newer mattekit: upgrade mattekit to use it")
-    if header["hints_version"] not in (None, HINTS_VERSION):
+    if header["hints_version"] not in (None, PLATELESS_HINTS, HINTS_VERSION):
         raise InputError(
             f"{path} was trained on another version of the hints: use the mattekit that wrote it"
         )

@@ -33,12 +33,19 @@ class DataConfig:
     reuse: Count = 1
     window: Count = 256
     generated_share: Share = 0.0
+    pulled_share: Share = 0.3
+    rendered_share: Share = 0.3
+    sheer_share: Share = 0.42
     photographic_share: Share = 0.0
     refining_share: Share = 0.0
+    sheer_refining_share: Share = 0.0
+    pool: Natural = 0
 
     def __post_init__(self) -> None:
         if self.crop_size > self.scene_size:
             raise OptionError(f"data.crop_size {self.crop_size} exceeds data.scene_size {self.scene_size}")
+        if self.pulled_share + self.rendered_share > 1:
+            raise OptionError("data.pulled_share and data.rendered_share add up to more than 1")
 
 
 @dataclass(frozen=True, kw_only=True)

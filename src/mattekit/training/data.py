@@ -5,51 +5,47 @@ Every slot of the batch has scenes of its own. Processes and their workers share
 scene is made twice, and the batches do not depend on how many of either there are.
 """
 
-import atexit
 import itertools
-import os
-import signal
 from collections.abc import Generator as Stream
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Final
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils.data import DataLoader, IterableDataset, get_worker_info
+from torch.utils.data import IterableDataset, get_worker_info
 
-from mattekit.datasets import Foreground
 from mattekit.errors import MattingError
-from mattekit.runtime.settings import keep_freed_memory
-from mattekit.runtime.threads import set_threads
-from mattekit.training.augmentation import Compositor
 from mattekit.training.config import Config
-from mattekit.training.generator import Generator
 from mattekit.training.planes import TRIMAP_PLANE, as_refinement, shuffled, stack_planes
+from mattekit.training.sources import Sources
+from mattekit.training.workers import made_by_workers
+from mattekit.types import BACKGROUND, FOREGROUND
 
 _SOURCE_STREAM: Final = 2
 _CROP_STREAM: Final = 3
 _PREFETCHED_STEPS: Final = 8
+_WITH_PLATE: Final = 0.18
+UPRIGHT: Final = 0.45  # of a natural scene's crops keep their colours and their way up
 
 
 @dataclass(frozen=True)
-class _Scene:
+class Scene:
     planes: Tensor
     unknown: np.ndarray
     """Flat positions of its unknown pixels."""
+    natural: bool
+    sheer: bool
 
 
 class Crops:
     """Crops by step and slot, with the scenes that later steps will need kept in memory."""
 
-    def __init__(self, config: Config, photos: Path, foregrounds: Sequence[Foreground] = ()) -> None:
+    def __init__(self, config: Config, sources: Sources) -> None:
         self._data, self._seed, self._hints = config.data, config.run.seed, config.network.hints
-        self._generator = Generator(photos, self._seed)
-        self._compositor = Compositor(foregrounds, photos, self._seed, config.data.photographic_share)
-        self._generated_share = config.data.generated_share if foregrounds else 1.0
-        self._scenes: dict[int, _Scene] = {}
+        self._sources, self._plates = sources, config.network.plates
+        self._scenes: dict[int, Scene] = {}
 
     def scene_index(self, step: int, slot: int) -> int:
         """A slot takes turns among `reuse` scenes, `spread` apart, and all move on by one after each round."""
@@ -67,19 +63,40 @@ class Crops:
         rng = np.random.default_rng([self._seed, step, _CROP_STREAM, slot])
         centre = divmod(int(rng.choice(scene.unknown)) if len(scene.unknown) else 0, size)
         top, left = (min(max(middle - side // 2, 0), size - side) for middle in centre)
-        planes = shuffled(scene.planes[:, top : top + side, left : left + side], rng)
+        planes = scene.planes[:, top : top + side, left : left + side]
+        planes = planes.flip(2) if scene.natural and rng.random() < UPRIGHT else shuffled(planes, rng)
+        return self._perhaps_refining(planes, scene, rng)
+
+    def whole(self, index: int) -> Scene:
+        """A scene that all its crops are cut from as it is."""
+        scene, rng = self._scene(index), np.random.default_rng([self._seed, index, _CROP_STREAM])
+        return replace(scene, planes=self._perhaps_refining(scene.planes, scene, rng))
+
+    def _perhaps_refining(self, planes: Tensor, scene: Scene, rng: np.random.Generator) -> Tensor:
+        share = max(self._data.refining_share, self._data.sheer_refining_share * scene.sheer)
         return (
-            as_refinement(planes, rng) if self._hints and rng.random() < self._data.refining_share else planes
+            as_refinement(planes, rng, sheer=scene.sheer) if self._hints and rng.random() < share else planes
         )
 
-    def _scene(self, index: int) -> _Scene:
-        generated = (
-            np.random.default_rng([self._seed, index, _SOURCE_STREAM]).random() < self._generated_share
-        )
-        sample = (self._generator if generated else self._compositor).sample(index, self._data.scene_size)
+    def _scene(self, index: int) -> Scene:
+        rng = np.random.default_rng([self._seed, index, _SOURCE_STREAM])
+        source = self._sources.choose(rng)
+        sample = source.sample(index, self._data.scene_size)
         contrast = np.abs(sample.foreground - sample.background) @ np.full(3, 1 / 3, np.float32)
-        planes = stack_planes(sample.colours, sample.trimap, sample.alpha, contrast, hints=self._hints)
-        return _Scene(planes, np.flatnonzero(planes[TRIMAP_PLANE] == 0.5).astype(np.int32))
+        plate = None
+        if self._plates and sample.plate is not None and rng.random() < _WITH_PLATE:
+            plate = np.where((sample.trimap == BACKGROUND)[..., None], sample.colours, sample.plate)
+        planes = stack_planes(
+            sample.colours,
+            sample.trimap,
+            sample.alpha,
+            contrast,
+            hints=self._hints,
+            trust=sample.trust,
+            plate=plate,
+        )
+        unknown = np.flatnonzero(planes[TRIMAP_PLANE] == 0.5).astype(np.int32)
+        return Scene(planes, unknown, source.natural, sample.sheer or sample.trimap.max() != FOREGROUND)
 
 
 class _Parts(IterableDataset):
@@ -100,28 +117,10 @@ class _Parts(IterableDataset):
             yield error
 
 
-def _prepare_worker(_: int) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):  # the trainer hears these too, saves, and ends its workers
-        signal.signal(number, signal.SIG_IGN)
-    set_threads(1)
-    keep_freed_memory()
-    # A queue's thread may still be inside torch, which aborts if Python's shutdown ends that thread.
-    atexit.register(os._exit, 0)
-
-
 def batches(crops: Crops, first_step: int, slots: range, workers: int) -> Stream[Tensor, None, None]:
     """These slots' planes for every step from `first_step` on. Closing the stream ends its workers."""
     workers = min(workers, len(slots))
-    parts = iter(
-        DataLoader(
-            _Parts(crops, first_step, slots),
-            batch_size=None,
-            num_workers=workers,
-            multiprocessing_context="spawn" if workers else None,  # libvips does not survive a fork
-            prefetch_factor=_PREFETCHED_STEPS if workers else None,
-            worker_init_fn=_prepare_worker,
-        )
-    )
+    parts = made_by_workers(_Parts(crops, first_step, slots), workers, _PREFETCHED_STEPS)
     while True:
         batch = []
         for part in itertools.islice(parts, max(workers, 1)):

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from mattekit.errors import MattingError
 from mattekit.io.atomic import atomic_path
-from mattekit.methods.transmatting.hints import HINT_CHANNELS, HINTS_VERSION
+from mattekit.methods.transmatting.hints import HINT_CHANNELS
 from mattekit.methods.transmatting.model_file import METADATA_KEY, Metadata, open_model
 from mattekit.methods.transmatting.network.model import Network, finished
 
@@ -48,7 +48,7 @@ def export_network(network: Network, path: Path) -> float:
     config, graph = network.config, _Graph(network).eval()
     model = _traced(graph)
     model.metadata_props[METADATA_KEY] = Metadata(
-        hints_version=HINTS_VERSION if config.hints else None,
+        hints_version=config.hints_version,
         pools_globally=config.pool_over == "everything",
         context_size=sum(config.widths),
         network=dataclasses.asdict(config),

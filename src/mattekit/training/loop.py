@@ -13,13 +13,14 @@ from typing import Final
 import torch
 from torch import Tensor
 
-from mattekit.datasets import open_foregrounds
 from mattekit.io.atomic import PARTIAL_PREFIX, write_bytes, writing
 from mattekit.training.checkpoints import BEST, LAST, Progress, write_checkpoint
 from mattekit.training.config import Config, as_toml
 from mattekit.training.data import Crops, batches
 from mattekit.training.machine import open_machine
+from mattekit.training.pooled_crops import pooled_batches
 from mattekit.training.reporting import Reporter
+from mattekit.training.sources import Sources
 from mattekit.training.starting import open_trainer
 from mattekit.training.trainer import Trainer
 from mattekit.training.validation import ValidationSet
@@ -35,6 +36,8 @@ def train(
     *,
     photos: Path,
     data: Sequence[Path] = (),
+    pulled: Path | None = None,
+    rendered: Path | None = None,
     validate: Sequence[str] = (),
     start: str | None = None,
     device: str = "auto",
@@ -46,14 +49,19 @@ def train(
         slots = machine.slots(config.data.batch)
         trainer = open_trainer(folder, config, start, machine)
         config, state = trainer.config, trainer.progress
-        crops = Crops(config, photos, [item for path in data for item in open_foregrounds(path)])
+        crops = Crops(config, Sources(config, photos, data, pulled, rendered))
         sets = [ValidationSet(source, machine, hints=config.network.hints) for source in validate]
         if trainer.share_done < 1:
             if machine.leads:
                 _prepare_folder(folder, config, validated=bool(sets))
+            stream = (
+                pooled_batches(crops, config, state.step, machine)
+                if config.data.pool
+                else batches(crops, state.step, slots, machine.workers)
+            )
             with (
                 closing(Reporter(folder, trainer)) if machine.leads else nullcontext() as reporter,
-                closing(batches(crops, state.step, slots, machine.workers)) as stream,
+                closing(stream),
             ):
                 deadline = math.inf if pause_after is None else state.seconds + 60 * pause_after
                 _run(folder, trainer, stream, sets, reporter, deadline)
@@ -118,9 +126,9 @@ def _prepare_folder(folder: Path, config: Config, *, validated: bool) -> None:
 
 
 def _validate(folder: Path, trainer: Trainer, sets: list[ValidationSet], reporter: Reporter | None) -> None:
-    """Score every set, and keep the weights that do best on the first."""
+    """Score every set, and keep the weights that do best on all: a tenth off any set counts alike."""
     scores, state = [(each.name, each.sad(trainer.average)) for each in sets], trainer.progress
-    name, sad = scores[0]
+    name, sad = ", ".join(name for name, _ in scores), math.prod(sad for _, sad in scores) ** (1 / len(sets))
     best = state.best_sad is None or state.best_on != name or sad < state.best_sad
     if best:
         state.best_sad, state.best_on = sad, name

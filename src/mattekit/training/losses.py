@@ -24,7 +24,7 @@ def losses(unclipped: Tensor, batch: Minibatch, config: LossConfig) -> dict[str,
     def error_from(target: Tensor) -> Tensor:
         # Clipping will make an overshoot right. Clipping here would lose the pull on wrongly saturated pixels.
         error = unclipped - target
-        return error * (unknown & ~(clear & (error < 0)) & ~(solid & (error > 0)))
+        return error * batch.trust * (unknown & ~(clear & (error < 0)) & ~(solid & (error > 0)))
 
     error = error_from(batch.alpha)
     terms = {

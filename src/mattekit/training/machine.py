@@ -60,6 +60,7 @@ def open_machine(run: RunConfig, device: str = "auto", threads: int | None = Non
     keep_freed_memory()
     if on_gpu:
         torch.cuda.set_device(place)
+        torch.backends.cudnn.benchmark = True
 
     halved = run.precision == "bfloat16" or (run.precision == "auto" and _is_fast_in_bfloat16(place))
     precision = torch.bfloat16 if halved else torch.float32

@@ -27,28 +27,50 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
+            matrices = []
             for weight in group["params"]:
                 if not self.state[weight]:
                     self.state[weight]["momentum"] = torch.zeros_like(weight)
                 momentum = self.state[weight]["momentum"].lerp_(weight.grad, 1 - _MOMENTUM)
-                matrix = weight.grad.lerp(momentum, _MOMENTUM).flatten(1)
-                update = orthogonalised(matrix, self._precision).reshape(weight.shape)
-                weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.sub_(update, alpha=group["lr"] * _ADAM_SIZE * math.sqrt(max(matrix.shape)))
+                matrices.append(weight.grad.lerp(momentum, _MOMENTUM).flatten(1))
+            together = matrices[0].is_cuda
+            updates = orthogonalised(matrices, self._precision, together=together)
+            torch._foreach_mul_(group["params"], 1 - group["lr"] * group["weight_decay"])
+            for weight, update in zip(group["params"], updates, strict=True):
+                scale = group["lr"] * (_ADAM_SIZE * math.sqrt(max(update.shape)))
+                weight.sub_(update.reshape(weight.shape).float() * scale)
 
 
-def orthogonalised(matrix: Tensor, precision: torch.dtype) -> Tensor:
-    """The matrix with its singular values brought near 1."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalised(matrix.T, precision).T
+def orthogonalised(matrices: list[Tensor], precision: torch.dtype, *, together: bool) -> list[Tensor]:
+    """Each matrix with its singular values brought near 1.
+
+    Rows and columns of zeros change nothing, so a GPU can take them all `together`, padded to one size.
+    """
+    wide = [matrix.T if matrix.shape[0] > matrix.shape[1] else matrix for matrix in matrices]
+    if together:
+        rows, columns = (max(sides) for sides in zip(*(matrix.shape for matrix in wide), strict=True))
+        stack = wide[0].new_zeros(len(wide), rows, columns)
+        for slot, matrix in zip(stack, wide, strict=True):
+            slot[: len(matrix), : matrix.shape[1]] = matrix
+        done = [
+            each[: len(m), : m.shape[1]] for each, m in zip(_iterated(stack, precision), wide, strict=True)
+        ]
+    else:
+        done = [_iterated(matrix[None], precision)[0] for matrix in wide]
+    return [
+        each if each.shape == matrix.shape else each.T for each, matrix in zip(done, matrices, strict=True)
+    ]
+
+
+def _iterated(stack: Tensor, precision: torch.dtype) -> Tensor:
     linear, cubic, quintic = _NEWTON_SCHULZ
-    matrix = (matrix / (matrix.norm() + 1e-12)).to(precision).contiguous()
+    stack = (stack / (torch.linalg.matrix_norm(stack, keepdim=True) + 1e-12)).to(precision).contiguous()
     for _ in range(5):
-        gram = matrix @ matrix.T
-        matrix = torch.addmm(
-            matrix, torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic), matrix, beta=linear
+        gram = stack @ stack.mT
+        stack = torch.baddbmm(
+            stack, torch.baddbmm(gram, gram, gram, beta=cubic, alpha=quintic), stack, beta=linear
         )
-    return matrix.float()
+    return stack
 
 
 def make_optimisers(
@@ -61,11 +83,12 @@ def make_optimisers(
         hidden = name.endswith("weight") and parameter.ndim > 1 and not name.startswith("head.output")
         (matrices if hidden else rest).append(parameter)
     undecayed = {"params": rest, "weight_decay": 0.0}
+    capturable = matrices[0].is_cuda
     if config.muon:
-        adam = torch.optim.AdamW([undecayed], betas=(0.9, 0.99), foreach=True)
+        adam = torch.optim.AdamW([undecayed], betas=(0.9, 0.99), foreach=True, capturable=capturable)
         return [Muon(matrices, config.weight_decay, precision), adam]
     decayed = {"params": matrices, "weight_decay": config.weight_decay}
-    return [torch.optim.AdamW([decayed, undecayed], foreach=True)]
+    return [torch.optim.AdamW([decayed, undecayed], foreach=True, capturable=capturable)]
 
 
 def share_done(schedule: ScheduleConfig, step: int, seconds: float) -> float:
@@ -84,7 +107,6 @@ def rate_factor(schedule: ScheduleConfig, step: int, seconds: float) -> float:
 def update_average(average: Network, network: Network, step: int, config: OptimiserConfig) -> None:
     """An exponential average over about `average_steps` steps, but never more than a tenth of the run so far."""
     weight = max(1 / config.average_steps, 10 / (10 + step))
-    for mean, parameter in zip(average.parameters(), network.parameters(), strict=True):
-        mean.lerp_(parameter, weight)
+    torch._foreach_lerp_(list(average.parameters()), list(network.parameters()), weight)
     for kept, buffer in zip(average.buffers(), network.buffers(), strict=True):
         kept.copy_(buffer)

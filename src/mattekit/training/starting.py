@@ -7,14 +7,16 @@ from pathlib import Path
 import torch
 
 from mattekit.errors import OptionError
-from mattekit.methods.transmatting.model_file import SHIPPED_MODEL
 from mattekit.methods.transmatting.network.imagenet import load_imagenet
 from mattekit.methods.transmatting.network.model import Network
+from mattekit.models.table import MATTING, SHEER
 from mattekit.training.checkpoints import LAST, read_checkpoint
 from mattekit.training.config import Config, settings
 from mattekit.training.machine import Machine
 from mattekit.training.trainer import Trainer
 from mattekit.training.weights import load_network
+
+_SHIPPED = {"shipped": MATTING.path, "shipped-sheer": SHEER.path}
 
 _log = logging.getLogger("mattekit")
 
@@ -34,7 +36,7 @@ def open_trainer(folder: Path, config: Config, start: str | None, machine: Machi
             load_imagenet(network)
         return Trainer(network, config, machine)
 
-    network = load_network(SHIPPED_MODEL if start == "shipped" else Path(start))
+    network = load_network(_SHIPPED.get(start, Path(start)))
     adopted = dataclasses.replace(config, network=network.config)
     if machine.leads and adopted != config:
         _log.warning(f"{start} brings its own {', '.join(_differences(config, adopted))}")

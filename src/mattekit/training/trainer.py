@@ -17,6 +17,7 @@ from mattekit.training.losses import losses
 from mattekit.training.machine import Machine
 from mattekit.training.optimisation import make_optimisers, rate_factor, share_done, update_average
 from mattekit.training.planes import as_batch
+from mattekit.training.replaying import Replayed
 
 
 class Trainer:
@@ -30,6 +31,9 @@ class Trainer:
         if config.run.compile:
             self._model = torch.compile(self._model, dynamic=False)
         self._optimisers = make_optimisers(self.network, config.optimiser, machine.precision)
+        self._rate = torch.zeros((), device=machine.device)
+        replays = config.data.pool and self._rate.is_cuda and self._model is self.network
+        self._learn = Replayed(self._learn_from) if replays else self._learn_from
 
     @property
     def share_done(self) -> float:
@@ -42,24 +46,31 @@ class Trainer:
 
     def step(self, planes: Tensor) -> dict[str, Tensor]:
         """Learn from this process's part of one batch, and return its losses."""
-        batch = as_batch(planes.to(self.machine.device))
+        self._rate.fill_(self.rate)
+        terms = dict(self._learn(planes.to(self.machine.device)))
+        if not terms.pop("norm").isfinite():
+            raise MattingError(
+                f"training diverged at step {self.progress.step}; the last checkpoint is intact: "
+                "lower optimiser.rate and run the command again"
+            )
+        update_average(self.average, self.network, self.progress.step, self.config.optimiser)
+        self.progress.step += 1
+        return terms
+
+    def _learn_from(self, planes: Tensor) -> dict[str, Tensor]:
+        """The losses, and the gradient's `norm`. Nothing here waits for the device."""
+        batch = as_batch(planes)
         with self.machine.autocast():
             prediction = self._model(batch.image, batch.trimap, batch.hints)
         terms = losses(prediction.unclipped, batch, self.config.loss)
         torch.stack(list(terms.values())).sum().backward()
         limit = self.config.optimiser.clip_norm or torch.inf
-        if not nn.utils.clip_grad_norm_(self.network.parameters(), limit, foreach=True).isfinite():
-            raise MattingError(
-                f"training diverged at step {self.progress.step}; the last checkpoint is intact: "
-                "lower optimiser.rate and run the command again"
-            )
+        terms["norm"] = nn.utils.clip_grad_norm_(self.network.parameters(), limit, foreach=True)
         for optimiser in self._optimisers:
             for group in optimiser.param_groups:
-                group["lr"] = self.rate
+                group["lr"] = self._rate if self._rate.is_cuda else self._rate.item()
             optimiser.step()
             optimiser.zero_grad()
-        update_average(self.average, self.network, self.progress.step, self.config.optimiser)
-        self.progress.step += 1
         return {name: term.detach() for name, term in terms.items()}
 
     def leave_group(self) -> None:
@@ -85,8 +96,8 @@ class Trainer:
             for parameter in group["params"]
         }
         for name, parameter in self.network.named_parameters():
-            # Laid out like the parameter, as it was before it was saved. Adam's step count stays on the CPU.
+            # Laid out like the parameter, as it was before it was saved.
             owners[parameter].state[parameter] = {
-                key: torch.empty_like(parameter).copy_(value) if value.ndim else value
+                key: torch.empty_like(parameter).copy_(value) if value.ndim else value.to(parameter.device)
                 for key, value in checkpoint.part(f"optimiser.{name}").items()
             }

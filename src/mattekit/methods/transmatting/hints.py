@@ -10,7 +10,8 @@
 | 12 | 1 if the first matte is the network's own, from a smaller copy of the picture; 0 if it is PAMM's |
 
 If the trimap lacks a region, a guess stands in for it, and its nearness is negative: minus the relative
-distance from the region that is known. Any change of meaning needs a new `HINTS_VERSION`.
+distance from the region that is known. With a plate, its colours stand in for the nearby background's, and 1 is
+added to the background's nearness. Any change of meaning needs a new `HINTS_VERSION`.
 """
 
 from typing import Final
@@ -38,7 +39,8 @@ from mattekit.runtime.lanes import (
 from mattekit.runtime.threads import parallel_map
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Doubles, Floats, Mask, Trimap
 
-HINTS_VERSION: Final = 1
+HINTS_VERSION: Final = 2
+PLATELESS_HINTS: Final = 1
 HINT_CHANNELS: Final = 13
 MATTE_CHANNEL: Final = 6
 REFINING_CHANNEL: Final = 12
@@ -49,6 +51,7 @@ _FULL = 4  # known pixels in a cell, from which it needs no colour from farther 
 _INNERMOST = 0.8  # of an unknown region's greatest distance from a known pixel
 _SPECK = 12.0  # pixels; an unknown region that is no deeper than this is not an object of its own
 _NEAR = 24 / BRICK  # the distance, in cells, at which nearness is ½
+_NO_PLATE = np.empty((0, 0, 0), np.float32)
 _ROUGH_PAMM = ClosedForm(iterations=7)
 
 
@@ -85,12 +88,12 @@ def pamm_matte(colours: Colours, completed: Trimap) -> Alpha:
     return blend_tiles(completed, plan_tiles(completed, core=768, margin=64), solve, at_once=2)
 
 
-def compute_hints(colours: Colours, trimap: Trimap) -> Floats:
+def compute_hints(colours: Colours, trimap: Trimap, plate: Colours | None = None) -> Floats:
     """A whole picture's hints for a first pass: HINT_CHANNELS × H × W."""
     height, width = trimap.shape
     rows, columns = (slice(0, length + -length % BRICK) for length in trimap.shape)
     planes = input_planes(colours, trimap, rows, columns)
-    surroundings = Surroundings(colours, trimap)
+    surroundings = Surroundings(colours, trimap, plate)
     hints = surroundings.hints(*planes, pamm_matte(colours, surroundings.completed), False, rows, columns)
     return np.ascontiguousarray(hints[:, :height, :width])
 
@@ -107,15 +110,20 @@ def cropped(picture: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
 
 def input_planes(colours: Colours, trimap: Trimap, rows: slice, columns: slice) -> tuple[Floats, Floats]:
     """Part of a picture and its trimap as the network takes them: 3×H×W in 0..1, and 1×H×W of 0, ½ and 1."""
-    image = np.ascontiguousarray(cropped(colours, rows, columns).transpose(2, 0, 1))
     labels = cropped(trimap, rows, columns)
-    return image.clip(0, 1, out=image), (((labels >> 7) + (labels & 1)) * np.float32(0.5))[None]
+    return _colour_planes(colours, rows, columns), (((labels >> 7) + (labels & 1)) * np.float32(0.5))[None]
+
+
+def _colour_planes(colours: Colours, rows: slice, columns: slice) -> Floats:
+    planes = np.ascontiguousarray(cropped(colours, rows, columns).transpose(2, 0, 1))
+    return planes.clip(0, 1, out=planes)
 
 
 class Surroundings:
     """What a whole picture's known regions say, kept at a quarter of its size so that any part can ask."""
 
-    def __init__(self, colours: Colours, trimap: Trimap) -> None:
+    def __init__(self, colours: Colours, trimap: Trimap, plate: Colours | None = None) -> None:
+        self._plate = plate
         self.completed, guessed = with_guess(trimap)
         cells = [-(-length // BRICK) for length in trimap.shape]
         sums, counts = np.zeros((2, *cells, 4), np.float32), np.zeros((2, _BINS, _BINS, _BINS))
@@ -130,13 +138,21 @@ class Surroundings:
             [_commonness(histogram.astype(np.float32)) for histogram in counts], axis=-1
         )
 
+    @property
+    def nearby(self) -> Floats:
+        """For the foreground and then the background, each cell's nearest colour and its nearness."""
+        return self._fields[:, 1:-1, 1:-1]
+
     def hints(
         self, image: Floats, labels: Floats, matte: Alpha, refining: bool, rows: slice, columns: slice
     ) -> Floats:
         """The hints for `input_planes` of a part whose edges are multiples of 4, given the whole first matte."""
         hints = np.empty((HINT_CHANNELS, *image.shape[1:]), np.float32)
         origin = rows.start // BRICK, columns.start // BRICK
-        _compare(image, self._fields, self._present, *origin, _BILINEAR, np.empty((2, 4, LANES)), hints)
+        plate = _NO_PLATE if self._plate is None else _colour_planes(self._plate, rows, columns)
+        _compare(
+            image, plate, self._fields, self._present, *origin, _BILINEAR, np.empty((2, 4, LANES)), hints
+        )
         _look_up(image, labels, self._commonness, hints)
         hints[MATTE_CHANNEL] = cropped(matte, rows, columns)
         hints[REFINING_CHANNEL] = refining
@@ -201,6 +217,7 @@ def _collect(colours: Colours, trimap: Trimap, sums: Floats, counts: Doubles) ->
 @kernel
 def _compare(
     image: Floats,
+    plate: Floats,
     fields: Floats,
     present: Doubles,
     top: int,
@@ -222,6 +239,8 @@ def _compare(
                         for j in range(3):
                             cell = fields[region, np.uint64(row + i), np.uint64(column + j), channel]
                             value += cell * load(bilinear, i, j)
+                    if region == 1 and plate.size:
+                        value = load_brick(plate, channel, y, x) if channel < 3 else value + 1.0
                     if channel < 3:
                         value = (load_brick(image, channel, y, x) - value) * present[region]
                     store(near, value, region, channel)

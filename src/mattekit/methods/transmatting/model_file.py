@@ -15,14 +15,12 @@ from typing import Any, Final
 import numpy as np
 
 from mattekit.errors import InputError
-from mattekit.methods.transmatting.hints import HINTS_VERSION
+from mattekit.methods.transmatting.hints import HINTS_VERSION, PLATELESS_HINTS
 from mattekit.models.session import Session, run_session, shared_session
-from mattekit.models.table import MATTING
 from mattekit.types import Floats
 
 FORMAT_VERSION: Final = 1
 METADATA_KEY: Final = "mattekit"
-SHIPPED_MODEL: Final = MATTING.path
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +43,10 @@ class Metadata:
     @property
     def takes_hints(self) -> bool:
         return self.hints_version is not None
+
+    @property
+    def takes_plate(self) -> bool:
+        return self.hints_version not in (None, PLATELESS_HINTS)
 
     def to_json(self) -> str:
         return json.dumps(dataclasses.asdict(self))
@@ -98,7 +100,7 @@ def _checked_metadata(properties: Mapping[str, str], path: str | os.PathLike[str
         raise InputError(f"{path} has damaged metadata: export it again") from error
     if metadata is None:
         raise InputError(f"{path} was exported by a newer mattekit: upgrade mattekit to use it")
-    if metadata.hints_version not in (None, HINTS_VERSION):
+    if metadata.hints_version not in (None, PLATELESS_HINTS, HINTS_VERSION):
         raise InputError(
             f"{path} was trained on hints of version {metadata.hints_version}, and this mattekit makes "
             f"version {HINTS_VERSION}: use the mattekit that trained it, or train it again"

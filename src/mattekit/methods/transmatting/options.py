@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from mattekit.errors import OptionError
-from mattekit.methods.base import Method
+from mattekit.methods.base import Clues, Method, Solved
+from mattekit.models.table import MATTING
 from mattekit.needs import Footprint
 
 if TYPE_CHECKING:
+    from mattekit.methods.transmatting.runner import Runner
     from mattekit.types import Alpha, Colours, Trimap
 
 
@@ -19,7 +21,7 @@ class TransMatting(Method):
     """The network, run once at the picture's own resolution.
 
     Attributes:
-        weights: a model written by `mattekit export`; by default the one that ships with mattekit.
+        weights: a model written by `mattekit export`; by default the shipped one that suits the trimap.
         device: where the network runs.
     """
 
@@ -37,9 +39,12 @@ class TransMatting(Method):
             raise OptionError(f"weights must be the path of an exported model, not {self.weights!r}")
 
     def matte(self, colours: Colours, trimap: Trimap) -> Alpha:
-        from mattekit.methods.transmatting.runner import Runner
+        return self.solve(colours, trimap, Clues()).alpha
 
-        return Runner(self.weights, self.device).matte(colours, trimap)
+    def solve(self, colours: Colours, trimap: Trimap, clues: Clues) -> Solved:
+        from mattekit.methods.transmatting.choosing import by_the_right_network
+
+        return by_the_right_network(self._matte, colours, trimap, clues, self.weights, self.device)
 
     def own_footprint(self) -> Footprint:
         return Footprint(models=300 << 20)  # the buffers for one tile, which a process keeps
@@ -47,7 +52,10 @@ class TransMatting(Method):
     def load_own_models(self) -> None:
         from mattekit.methods.transmatting.runner import Runner
 
-        Runner(self.weights, self.device).model()
+        Runner(MATTING.path if self.weights is None else self.weights, self.device).model()
+
+    def _matte(self, runner: Runner, colours: Colours, trimap: Trimap, plate: Colours | None) -> Alpha:
+        return replace(runner, defers=False).matte(colours, trimap, plate=plate)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,8 +66,7 @@ class Auto(TransMatting):
     summary: ClassVar[str] = "PAMM guides the network, at the scales that the trimap calls for"
     heeds_backdrop: ClassVar[bool] = True
 
-    def matte(self, colours: Colours, trimap: Trimap) -> Alpha:
-        from mattekit.methods.transmatting.runner import Runner
+    def _matte(self, runner: Runner, colours: Colours, trimap: Trimap, plate: Colours | None) -> Alpha:
         from mattekit.methods.transmatting.scales import multiscale_matte
 
-        return multiscale_matte(Runner(self.weights, self.device), colours, trimap)
+        return multiscale_matte(runner, colours, trimap, plate)

@@ -1,11 +1,13 @@
-"""The default method: PAMM and the network, at the scales that a picture calls for.
+"""The default method: PAMM and the networks, at the scales that a picture calls for.
 
-The network sees some hundred pixels around it and learnt from edges a few pixels wide. Where the unknown band is
-wider or the picture softer than that, a smaller copy is matted first, and the network then redraws that matte
-against each larger copy in turn, up to the picture itself, so that no hair is lost to the shrinking.
+A network sees some hundred pixels around it and learnt from edges a few pixels wide. Where the unknown band
+is wider or the picture softer than that, a smaller copy is matted first, and the network then redraws that matte
+against each larger copy in turn, up to the picture itself, so that no hair is lost to the shrinking. That is also
+how a wide glass comes to be judged as one thing.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,54 +20,98 @@ from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Trim
 # The mean distance from an unknown pixel to a known one that one pass handles well. Someone who drew a
 # trimap left a wide region unknown for its fine detail, such as a net's; strokes leave the very outline to find.
 _TRIMAP_DEPTH, _STROKES_DEPTH = 56.0, 22.0
+_SEE_THROUGH_DEPTH = 24.0
 _STROKES_COVER = 0.2  # of the picture, at most
 _LARGEST_STEP = 4.5  # what the second pass was trained on
 _SMALLEST_STEP = 1.5
 
 # Edge widths as `_edge_width` measures them. A soft picture holds no detail to lose on the way, and each pass
 # over it adds error, so it is shrunk in one step until it is as crisp as the crispest photographs.
-_SOFT_EDGE, _CRISP_EDGE = 7.0, 2.3
+_SOFT_EDGE, _CRISP_EDGE = 9.0, 2.3
 _SMALL_PICTURE = 400_000  # pixels; softness does not shrink a picture below this
-_SAMPLES = 120_000
+_BLOCK_BLUR = 10.0  # what averaging in blocks adds to the square of that width
+_SAMPLES, _EDGE_SAMPLES = 120_000, 10_000
 
 
-def multiscale_matte(runner: Runner, colours: Colours, trimap: Trimap) -> Alpha:
+def multiscale_matte(runner: Runner, colours: Colours, trimap: Trimap, plate: Colours | None = None) -> Alpha:
     """A network that takes no hints has no way to be given a coarser matte, so it runs once."""
     factor = reduction(colours, trimap) if runner.model().metadata.takes_hints else 1.0
     if factor < _SMALLEST_STEP:
-        return runner.matte(colours, trimap)
-    coarse = resize(multiscale_matte(runner, *shrunk(colours, trimap, factor)), *trimap.shape)
+        return runner.matte(colours, trimap, plate=plate)
+    small_colours, small_trimap = shrunk(colours, trimap, factor)
+    small_plate = None if plate is None else resize(plate, *small_trimap.shape)
+    coarse = resize(multiscale_matte(runner, small_colours, small_trimap, small_plate), *trimap.shape)
+    del small_colours, small_plate
     np.copyto(coarse, trimap == FOREGROUND, where=trimap != UNKNOWN)
-    return runner.matte(colours, trimap, coarse)
+    return runner.matte(colours, trimap, coarse, plate)
+
+
+class _Survey(NamedTuple):
+    """A trimap's unknown region.
+
+    Attributes:
+        depth: the mean distance from its pixels to a known one.
+        softness: how many times the picture could shrink there and lose nothing.
+        strokes: whether the known regions are mere strokes.
+    """
+
+    depth: float = 0
+    softness: float = 1
+    strokes: bool = False
 
 
 def reduction(colours: Colours, trimap: Trimap) -> float:
     """How many times smaller the next copy should be."""
+    depth, softness, strokes = _survey(colours, trimap)
+    if softness > 1:
+        return softness
+    return min(max(depth / (_STROKES_DEPTH if strokes else _TRIMAP_DEPTH), 1), _LARGEST_STEP)
+
+
+def is_see_through(colours: Colours, trimap: Trimap) -> bool:
+    """Whether most of the subject is left unknown, in depth, as glass and smoke are. Hair is a band round it."""
+    foreground = np.count_nonzero(trimap == FOREGROUND)
+    if not foreground or foreground > np.count_nonzero(trimap == UNKNOWN):
+        return not foreground
+    depth, softness, strokes = _survey(colours, trimap)
+    return bool(not strokes and trimap.min() == BACKGROUND and depth / softness > _SEE_THROUGH_DEPTH)
+
+
+def _survey(colours: Colours, trimap: Trimap) -> _Survey:
     stride = math.ceil(math.sqrt(trimap.size / _SAMPLES))
     unknown = trimap[::stride, ::stride] == UNKNOWN
     known = occupied_cells(trimap != UNKNOWN, stride)  # sampling would miss thin strokes
     if not (unknown.any() and known.any()):
-        return 1.0
-    room = math.sqrt(trimap.size / _SMALL_PICTURE)
+        return _Survey()
+    softness, room = 1.0, math.sqrt(trimap.size / _SMALL_PICTURE)
     if room >= _SMALLEST_STEP:
         rows, columns = np.nonzero(unknown)
         if (width := _edge_width(colours, stride * rows, stride * columns)) > _SOFT_EDGE:
-            return min(width / _CRISP_EDGE, room)
+            softness = min(width / _CRISP_EDGE, room)
     depth = stride * (float(distance_to(known)[unknown].mean()) + 0.5)
     strokes = 1 - unknown.mean() < _STROKES_COVER and (trimap.min(), trimap.max()) == (BACKGROUND, FOREGROUND)
-    return min(max(depth / (_STROKES_DEPTH if strokes else _TRIMAP_DEPTH), 1), _LARGEST_STEP)
+    return _Survey(depth, softness, strokes)
 
 
 def _edge_width(colours: Colours, rows: np.ndarray, columns: np.ndarray) -> float:
-    """The height of the strongest edges at some pixels over their slope. Noise moves neither much."""
-    here, (height, width) = colours[rows, columns], colours.shape[:2]
+    """The height of the strongest edges at some pixels over their slope.
+
+    Between single pixels, grain is as steep as a soft edge. Between blocks of 2×2 it is a quarter as steep.
+    """
+    (height, width), pixels = colours.shape[:2], colours.reshape(-1, 3)
+    every = len(rows) // _EDGE_SAMPLES + 1
+
+    def blocks(down: int, across: int) -> Colours:
+        ys = (np.minimum(rows[::every] + down + k, height - 1) for k in (0, 1))
+        xs = [np.minimum(columns[::every] + across + k, width - 1) for k in (0, 1)]
+        return np.mean([pixels.take(y * width + x, axis=0) for y in ys for x in xs], axis=0)
 
     def strongest_change(step: int) -> float:
-        below = colours[np.minimum(rows + step, height - 1), columns]
-        beside = colours[rows, np.minimum(columns + step, width - 1)]
-        return float(np.quantile(np.abs(np.stack([below, beside]) - here).sum(axis=2), 0.99))
+        changes = np.abs(np.stack([blocks(step, 0), blocks(0, step)]) - here) @ np.ones(3, np.float32)
+        return float(np.quantile(changes, 0.99))
 
-    return strongest_change(32) / max(strongest_change(1), 1e-3)
+    here = blocks(0, 0)
+    return math.sqrt(max((2 * strongest_change(32) / max(strongest_change(2), 1e-3)) ** 2 - _BLOCK_BLUR, 1))
 
 
 def shrunk(colours: Colours, trimap: Trimap, factor: float) -> tuple[Colours, Trimap]:

@@ -12,8 +12,8 @@ Value = str
 """The name of a tensor in the graph."""
 
 _RUNTIME = "com.microsoft"
-_MEAN = np.array([0.485, 0.456, 0.406], np.float32)  # ImageNet's, which both DINOv2 and SAM expect
-_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
+MEAN = np.array([0.485, 0.456, 0.406], np.float32)  # ImageNet's, which both DINOv2 and SAM expect
+DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 # Seven bits and no more: CPUs without VNNI add pairs of products in sixteen bits, which eight would overflow.
 _LARGEST_WEIGHT = 63
 
@@ -47,7 +47,7 @@ class Graph:
 
     def picture(self, side: int) -> Value:
         """The input `picture`, side×side×3 in 0..1, as normalised planes."""
-        scaled = self.op("Mul", self.op("Sub", self.input("picture", [side, side, 3]), _MEAN), 1 / _DEVIATION)
+        scaled = self.op("Mul", self.op("Sub", self.input("picture", [side, side, 3]), MEAN), 1 / DEVIATION)
         return self.op("Unsqueeze", self.op("Transpose", scaled, perm=[2, 0, 1]), [0])
 
     def layer(self, name: str) -> tuple[np.ndarray, np.ndarray]:

@@ -10,13 +10,18 @@ from mattekit.training.generator.hair import hair
 from mattekit.training.generator.solids import foliage
 from mattekit.training.generator.stage import Field, Stage, blur
 
+# Before a plain backdrop the picture shows exactly what alpha recomposes it in an editor, which mixes stored
+# values. Closed-form finds that alpha too, and the network should leave it alone.
+_LINEAR_ON_PLAIN = 0.1
+
 
 def make_background(stage: Stage, *, crisp: bool) -> Field:
     """A backdrop or a photograph. A `crisp` one mostly keeps its focus and its blacks, so that haze shows."""
-    if stage.chance(0.05 if crisp else 0.09):
-        return np.clip(_backdrop(stage), 0, 1)
+    if stage.chance(0.05 if crisp else 0.2):
+        stage.linear = _LINEAR_ON_PLAIN
+        return backdrop(stage)
     in_focus = stage.chance(0.88 if crisp else 0.4)
-    scale = stage.spread(0.45 if crisp else 0.6, 1.25) if in_focus else stage.spread(0.8, 3)
+    scale = stage.spread(0.38 if crisp else 0.6, 1.25) if in_focus else stage.spread(0.8, 3)
     picture = stage.photos.crop(stage.rng, stage.size, scale * max(stage.size / 384, 1))
     if stage.chance(0.3 if crisp else 0.65):
         picture = _regrade(stage, picture)
@@ -38,7 +43,8 @@ def make_background(stage: Stage, *, crisp: bool) -> Field:
     return np.clip(picture, 0, 1)
 
 
-def _backdrop(stage: Stage) -> Field:
+def backdrop(stage: Stage) -> Field:
+    """Paper, a wall or a screen."""
     match stage.choose({"white": 25, "screen": 20, "black": 10, "any": 45}):
         case "white":
             colour = materials.hsv(stage.uniform(0, 1), stage.uniform(0, 0.06), stage.uniform(0.8, 1.05))
@@ -51,7 +57,7 @@ def _backdrop(stage: Stage) -> Field:
         case _:
             colour = materials.hsv(stage.uniform(0, 1), stage.uniform(0, 0.7), stage.uniform(0.15, 0.9))
     light = np.exp(stage.spread(0.005, 0.2) * stage.swell(stage.length(100, 300)))
-    return materials.lit(materials.flat(stage, colour), light)
+    return np.clip(materials.lit(materials.flat(stage, colour), light), 0, 1)
 
 
 def _print_on(stage: Stage, picture: Field) -> Field:

@@ -80,6 +80,7 @@ def expose(stage: Stage, foreground: Colours, alpha: Alpha) -> Colours:
     gain = np.clip(stage.spread(0.18, 0.5) / (brightness + 0.01), 0.5, 2)
     light = np.diag(gain * np.exp(0.1 * stage.normals(3)))
     stage.background = np.minimum(cv2.transform(stage.background, light), 1)
+    stage.plate = np.minimum(cv2.transform(stage.plate, light), 1)
     return np.minimum(cv2.transform(foreground, light), 1)
 
 
@@ -91,6 +92,27 @@ def photograph(stage: Stage, foreground: Colours, alpha: Alpha, *, linear: bool)
         picture = cv2.blendLinear(near, far, alpha, 1 - alpha) ** (1 / gamma) - _TOE
     else:
         picture = cv2.blendLinear(foreground, stage.background, alpha, 1 - alpha)
+    return record(stage, picture)
+
+
+def second_exposure(stage: Stage) -> Colours:
+    """The plate, as it is after being aligned and matched: a little off in place, focus and light."""
+    matrix = np.eye(2, 3) + stage.spread(0.05, 0.8) * stage.normals(2, 3) * [
+        1 / stage.size,
+        1 / stage.size,
+        1,
+    ]
+    plate = cv2.warpAffine(
+        stage.plate, matrix, stage.ones.shape, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT
+    )
+    if stage.chance(0.2):
+        plate = blur(plate, stage.spread(0.4, 1.2))
+    light = stage.spread(0.003, 0.06) * stage.swell(stage.spread(60, 300))[..., None]
+    return record(stage, plate * np.exp(light + stage.spread(0.002, 0.02) * stage.normals(3)))
+
+
+def record(stage: Stage, picture: Field) -> Colours:
+    """Noise, sharpening and compression, in 8 bits."""
     clean = stage.chance(0.55)
     noise = stage.spread(0.001, 0.006) if clean else stage.spread(0.002, 0.022)
     picture = cv2.scaleAdd(_sensor_noise(stage), noise, picture)

@@ -38,7 +38,7 @@ class Photos:
         return cv2.resize(part, (size, size), interpolation=interpolation) * np.float32(1 / 255)
 
 
-@lru_cache(maxsize=400)
+@lru_cache(maxsize=1200)
 def _decode(path: Path) -> NDArray[np.uint8]:
     photo = to_depth(io.read_picture(path).colours, 8)
     shrink = _LONGEST_SIDE / max(photo.shape)

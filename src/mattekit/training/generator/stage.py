@@ -25,7 +25,15 @@ _SMOOTH_GRAIN, _FRACTAL_GRAIN = 6, 48
 
 
 class Stage:
-    """A premultiplied RGBA `layer` before a `background`. `doubt` marks what the trimap must leave unknown."""
+    """A premultiplied RGBA `layer` before a `background`.
+
+    Attributes:
+        plate: the background without the subject's shadow or refraction.
+        doubt: what the trimap must leave unknown.
+        trust: from 0 to 1, how far the layer's alpha is right.
+        linear: the chance that the subject is mixed with the background in linear light.
+        unanchored: the chance that the trimap has no known foreground.
+    """
 
     def __init__(self, rng: np.random.Generator, photos: Photos, size: int) -> None:
         self.rng, self.photos, self.size = rng, photos, size
@@ -33,8 +41,11 @@ class Stage:
         self.zoom = self.spread(0.75, 1.3) if self.chance(0.82) else self.spread(1.3, 3)
         self.layer = np.zeros((size, size, 4), np.float32)
         self.background: Field = np.zeros((size, size, 3), np.float32)
+        self.plate = self.background
+        self.linear, self.unanchored = 0.75, 0.03
         self.doubt = np.zeros((size, size), np.bool_)
         self.ones: Field = np.ones((size, size), np.float32)
+        self.trust = self.ones
 
     def chance(self, probability: float) -> bool:
         return self.rng.random() < probability

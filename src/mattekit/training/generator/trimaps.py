@@ -11,7 +11,9 @@ TOLERANCE = 2 / 255
 
 
 def make_trimap(stage: Stage, alpha: Alpha) -> Trimap:
-    match stage.choose({"tight": 22, "middling": 56, "wide": 9, "lopsided": 13}):
+    match stage.choose({"exact": 8, "tight": 20, "middling": 49, "wide": 11, "lopsided": 12}):
+        case "exact":
+            margins = stage.uniforms(0.5, 2.5, 2)
         case "tight":
             margins = stage.length(2, 6) * np.exp(0.25 * stage.normals(2))
         case "middling":
@@ -24,7 +26,9 @@ def make_trimap(stage: Stage, alpha: Alpha) -> Trimap:
     foreground = _known(stage, (alpha >= 1 - TOLERANCE) & ~stage.doubt, float(margins[0]), style)
     background = _known(stage, (alpha <= TOLERANCE) & ~stage.doubt, float(margins[1]), style)
     trimap = np.full(alpha.shape, UNKNOWN, np.uint8)
-    match stage.choose({"both": 94, "no foreground": 3, "no background": 3}):
+    match stage.choose(
+        {"both": 0.98 - stage.unanchored, "no foreground": stage.unanchored, "no background": 0.02}
+    ):
         case "no foreground":
             foreground[:] = False
         case "no background":

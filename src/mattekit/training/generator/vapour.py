@@ -12,7 +12,7 @@ from mattekit.training.generator.stage import Field, Points, Stage, blur
 
 def vapour(stage: Stage) -> None:
     forms = {_cloud: 38, _puffs: 9, _wisps: 7, _flame: 13, _rings: 13, _flare: 8, _lit_shape: 7, _trails: 5}
-    radius = stage.spread(60, 175) * math.sqrt(stage.size / 256)
+    radius = stage.spread(62, 175) * math.sqrt(stage.size / 256)
     position = (stage.grid() - stage.place(0.18)) * complex(np.exp(1j * stage.angle()) / radius)
     form = stage.choose(forms)
     density = form(stage, position, radius)

@@ -20,9 +20,9 @@ class _FinderGraph(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, tokens: Tensor, fine: Tensor, middle: Tensor, coarse: Tensor) -> tuple[Tensor, Tensor]:
-        logits, rough = self.network(tokens[None], fine[None], middle[None], coarse[None])
-        return logits[0, 0], rough[0, 0]
+    def forward(self, tokens: Tensor, fine: Tensor, middle: Tensor, coarse: Tensor) -> tuple[Tensor, ...]:
+        outputs = self.network(tokens[None], fine[None], middle[None], coarse[None])
+        return tuple(output[0, 0] for output in outputs)
 
 
 class _EdgeGraph(_FinderGraph):
@@ -35,7 +35,7 @@ def export_finder(network: nn.Module, path: Path) -> None:
     """It takes what `guides.features` gives."""
     shapes = {"tokens": (1025, 1152), "fine": (128, 128, 32), "middle": (64, 64, 64), "coarse": (32, 32, 256)}
     example = {name: torch.zeros(shape) for name, shape in shapes.items()}
-    _write(traced(_FinderGraph(_plain(network)).eval(), example, None, ["logits", "rough"]), path)
+    _write(traced(_FinderGraph(_plain(network)).eval(), example, None, ["logits", "clear", "rough"]), path)
 
 
 def export_edges(network: nn.Module, path: Path) -> None:

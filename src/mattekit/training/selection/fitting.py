@@ -38,7 +38,7 @@ def fit(
     ]  # Muon takes only two axes; these are views
     optimisers = [
         torch.optim.Muon(flat, rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, rate, betas=(0.9, 0.98), weight_decay=0, fused=True),
+        torch.optim.AdamW(others, rate, betas=(0.9, 0.98), weight_decay=0, foreach=True),
     ]
     start = reported = time.monotonic()
     step, losses = 0, []

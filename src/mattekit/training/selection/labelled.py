@@ -40,6 +40,12 @@ class Labelled:
             raise InputError(f"{self.matte} is not the size of {self.image}")
         return np.dstack([colours, self.alpha])
 
+    @cached_property
+    def clear(self) -> Bytes | None:
+        """Where the background shows through what the matte calls solid, if anywhere."""
+        path = self.matte.parent.parent / "clear" / self.matte.name
+        return _shrunk(to_depth(read_matte(path), 8)) if path.exists() else None
+
     def cut_out(self) -> Bytes:
         """H×W×4: the subject's own colours, premultiplied."""
         layer = self.photo * (self.alpha == 255)[..., None]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
+import cv2
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -14,7 +15,7 @@ from mattekit.imaging.regions import region_areas, region_peaks
 from mattekit.io import list_pictures, read_picture, write_picture
 from mattekit.io.atomic import write_bytes
 from mattekit.training.selection.teacher import teach
-from mattekit.types import Colours, Floats
+from mattekit.types import Alpha, Colours, Floats, Mask
 
 _SIDE, _FAR = 256, 20.0  # of SAM's logits; a logit that nothing outweighs
 _SPECK_AREA, _SPECK_LOGIT = 60, 2.5
@@ -31,6 +32,26 @@ class Part(BaseModel):
     remove: bool = False
 
 
+class Shape(BaseModel):
+    """A box, the ellipse in it, or a polygon, in per cent of the width and height."""
+
+    model_config = ConfigDict(extra="forbid")
+    box: tuple[float, float, float, float] = (0, 0, 100, 100)
+    round: bool = False
+    polygon: list[tuple[float, float]] = []
+    remove: bool = False
+
+    def corners(self) -> Floats:
+        left, top, right, bottom = self.box
+        if self.round:
+            turn = np.linspace(0, 2 * np.pi, 60)
+            spans = (1 + np.stack([np.cos(turn), np.sin(turn)], axis=1)) / 2 * [right - left, bottom - top]
+            return np.asarray(spans + np.array([left, top]), np.float32)
+        return np.array(
+            self.polygon or [(left, top), (right, top), (right, bottom), (left, bottom)], np.float32
+        )
+
+
 class Label(BaseModel):
     """The parts are added, or removed, in order. With none, the picture has no subject."""
 
@@ -38,6 +59,7 @@ class Label(BaseModel):
     version: Literal[1] = 1
     picture: str
     parts: list[Part] = []
+    see_through: list[Shape] = []
     fill: bool = False
     hairy: bool = False
     use: Literal["good", "rough", "aside"] = "good"
@@ -77,7 +99,23 @@ def write_matte(label: Label, picture: Path, output: Path) -> None:
         colours = read_picture(picture).shown()
         alpha = teach(colours, logits_of(label, colours), hairy=label.hairy)
         write_bytes(image, picture.read_bytes())
+        if label.see_through:
+            (clear := output / label.use / "clear").mkdir(exist_ok=True)
+            write_picture(clear / matte.name, see_through(label, alpha), depth=8)
         write_picture(matte, alpha, depth=8)
+
+
+def see_through(label: Label, alpha: Alpha) -> Alpha:
+    """The shapes, on the subject and in its holes: SAM leaves a wheel filled, empty or in patches."""
+    drawn = np.zeros(alpha.shape, np.uint8)
+    for shape in label.see_through:
+        corners = np.rint(shape.corners() * alpha.shape[::-1] / 100).astype(np.int32)
+        cv2.fillPoly(drawn, [corners], int(not shape.remove))
+    return np.multiply(drawn, (alpha > 0.5) | _holes(alpha <= 0.5), dtype=np.float32)
+
+
+def _holes(outside: Mask) -> Mask:
+    return region_peaks(np.pad(outside.astype(np.float32), 1, constant_values=2))[1:-1, 1:-1] == 1
 
 
 def logits_of(label: Label, colours: Colours) -> Floats:
@@ -102,6 +140,5 @@ def logits_of(label: Label, colours: Colours) -> Floats:
             -3 * sign
         )
     if label.fill:
-        outside = np.pad((logits <= 0).astype(np.float32), 1, constant_values=2)
-        logits[region_peaks(outside)[1:-1, 1:-1] == 1] = 3
+        logits[_holes(logits <= 0)] = 3
     return logits

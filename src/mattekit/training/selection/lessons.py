@@ -1,7 +1,8 @@
 """What each network learns from, and what it is scored on."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -14,9 +15,11 @@ from torch.nn import functional
 from mattekit.guides.features import features
 from mattekit.io.atomic import write_bytes
 from mattekit.runtime.threads import parallel_map
+from mattekit.training.machine import Machine
+from mattekit.training.pool import Examples, Maker, Pool
 from mattekit.training.selection.crops import Crops
 from mattekit.training.selection.staging import floats
-from mattekit.training.selection.views import Views
+from mattekit.training.selection.views import View, Views
 
 FEATURES = ("tokens", "fine", "middle", "coarse")
 _MIXED = 0.04  # alpha this far from 0 and 1 must be left unknown
@@ -29,19 +32,15 @@ class Lessons(Protocol):
 
 
 def encode_view(views: Views, index: int, folder: Path) -> Path:
-    """The encoders are frozen and slow, so each view's features are kept, in eight bits."""
+    """On a CPU the encoders are slow, so each view's features are kept, in eight bits."""
     path = folder / f"{index}.npz"
     if not path.exists():
-        picture, alpha, rough = views.view(index)
-        arrays = {
-            "alpha": cv2.convertScaleAbs(
-                cv2.resize(alpha, (256, 256), interpolation=cv2.INTER_AREA), alpha=255
-            )
-        }
-        for name, values in features(floats(picture)).items():
+        view = views.view(index)
+        arrays = _truth(view)
+        for name, values in features(floats(view.picture)).items():
             step = np.abs(values).reshape(-1, values.shape[-1]).max(axis=0).clip(1e-6) / 127
             arrays |= {name: np.rint(values / step).astype(np.int8), f"{name}_step": step}
-        np.savez(contents := io.BytesIO(), allow_pickle=False, rough=np.array(rough), **arrays)
+        np.savez(contents := io.BytesIO(), allow_pickle=False, **arrays)
         write_bytes(path, contents.getvalue())
     return path
 
@@ -51,7 +50,21 @@ def encode_views(views: Views, count: int, folder: Path) -> list[Path]:
     return parallel_map(lambda index: encode_view(views, index, folder), range(count))
 
 
+def _truth(view: View) -> dict[str, np.ndarray]:
+    def stored(plane: np.ndarray, side: int) -> np.ndarray:
+        return cv2.convertScaleAbs(cv2.resize(plane, (side, side), interpolation=cv2.INTER_AREA), alpha=255)
+
+    return {
+        "alpha": stored(view.alpha, 256),
+        "clear": stored(0 * view.alpha if view.clear is None else view.clear, 64),
+        "clear_known": np.array(view.clear is not None),
+        "rough": np.array(view.rough),
+    }
+
+
 class FinderLessons:
+    """From views that were encoded beforehand."""
+
     def __init__(self, files: Sequence[Path], device: torch.device, seed: int, batch: int = 6) -> None:
         self._views = [
             {name: torch.from_numpy(array) for name, array in np.load(path).items()} for path in files
@@ -62,20 +75,69 @@ class FinderLessons:
         epoch, place = divmod(step, max(len(self._views) // self._batch, 1))
         order = np.random.default_rng([self._seed, epoch]).permutation(len(self._views))
         views = [self._views[index] for index in order[place * self._batch :][: self._batch]]
+        batch = {name: torch.stack([view[name] for view in views]).to(self._device) for name in views[0]}
+        dtype = torch.bfloat16 if torch.is_autocast_enabled(self._device.type) else torch.float32
+        for name in FEATURES:
+            batch[name] = (
+                batch[name].to(dtype).mul_(_by_channel(batch[f"{name}_step"].to(dtype), batch[name]))
+            )
+        return _finder_loss(network, batch)
 
-        def stacked(name: str) -> Tensor:
-            return torch.stack([view[name] for view in views]).to(self._device)
 
-        def restored(name: str) -> Tensor:
-            values, steps = stacked(name), stacked(f"{name}_step")
-            steps = functional.dropout(steps, _DROPPED if name in ("tokens", "coarse") else 0)
-            dtype = torch.bfloat16 if torch.is_autocast_enabled(self._device.type) else torch.float32
-            return values.to(dtype).mul_(steps.to(dtype).view(len(views), *[1] * (values.ndim - 2), -1))
+class FreshFinderLessons:
+    """From a pool of views that a GPU encodes as they arrive."""
 
-        logits, rough = (output.float() for output in network(*map(restored, FEATURES)))
-        alpha, trusted = stacked("alpha")[:, None] / 255, 1 - 0.6 * stacked("rough")
-        fine = trusted * (_entropy(logits, alpha) + 0.5 * _overlap_loss(logits, alpha))
-        return (fine + 0.4 * _entropy(rough, functional.avg_pool2d(alpha, 8))).mean()
+    def __init__(
+        self,
+        open_views: Callable[[], Views],
+        encoders: nn.Module,
+        size: int,
+        machine: Machine,
+        batch: int = 32,
+    ) -> None:
+        def encoded(parcel: Examples) -> Examples:
+            with machine.autocast():
+                found = encoders(parcel.pop("picture"))
+            return parcel | {name: values.to(machine.precision) for name, values in found.items()}
+
+        encoders.to(machine.device).eval()
+        self.pool = Pool(partial(_view_maker, open_views), size, machine, parcel=batch // 2, prepare=encoded)
+        self._batch = batch
+
+    def loss(self, network: nn.Module, step: int) -> Tensor:
+        places = self.pool.draw(self._batch)
+        return _finder_loss(network, {name: part[places] for name, part in self.pool.examples.items()})
+
+
+def _view_maker(open_views: Callable[[], Views]) -> Maker:
+    cv2.setNumThreads(0)
+    views = open_views()
+
+    def make(index: int) -> Examples:
+        view = views.view(index)
+        return {
+            name: torch.from_numpy(array)
+            for name, array in (_truth(view) | {"picture": view.picture}).items()
+        }
+
+    return make
+
+
+def _by_channel(values: Tensor, like: Tensor) -> Tensor:
+    return values.view(len(like), *[1] * (like.ndim - 2), -1)
+
+
+def _finder_loss(network: nn.Module, batch: Examples) -> Tensor:
+    for name in ("tokens", "coarse"):
+        kept = functional.dropout(batch[name].new_ones(len(batch[name]), batch[name].shape[-1]), _DROPPED)
+        batch[name] *= _by_channel(kept, batch[name])
+    logits, clear, rough = (output.float() for output in network(*(batch[name] for name in FEATURES)))
+    alpha, trusted = batch["alpha"][:, None] / 255, 1 - 0.6 * batch["rough"]
+    return (
+        trusted * (_entropy(logits, alpha) + 0.5 * _overlap_loss(logits, alpha))
+        + 0.4 * _entropy(rough, functional.avg_pool2d(alpha, 8))
+        + batch["clear_known"] * _entropy(clear, batch["clear"][:, None] / 255)
+    ).mean()
 
 
 def _entropy(logits: Tensor, alpha: Tensor) -> Tensor:

@@ -52,7 +52,10 @@ class _Comparison(nn.Module):
 
 
 class Finder(nn.Module):
-    """From frozen features to the subject's mask, 256×256. DINOv2 says what things are, and SAM where they end."""
+    """From frozen features to the subject's mask, 256×256, and its see-through parts, 64×64.
+
+    DINOv2 says what things are, and SAM where they end.
+    """
 
     def __init__(self, width: int = 160) -> None:
         super().__init__()
@@ -66,14 +69,20 @@ class Finder(nn.Module):
         self.to_fine, self.fine = nn.Conv2d(64, 32, 1), _convolution(32, 32, 1)[:2]
         self.fine_stage = _Residual(32)
         self.head = nn.Conv2d(32, 4, 1)
+        self.materials = nn.Linear(3 * 384, 32)
+        self.clear = nn.Sequential(
+            _convolution(32 + width + 64, 32, 1), _convolution(32, 16), nn.Conv2d(16, 1, 1)
+        )
 
-    def forward(self, tokens: Tensor, fine: Tensor, middle: Tensor, coarse: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, tokens: Tensor, fine: Tensor, middle: Tensor, coarse: Tensor) -> tuple[Tensor, ...]:
         x = self.things(tokens)[:, 1:].unflatten(1, (32, 32)) + 0.3 * self.scene(tokens[:, None, :1])
         x = _planes(self.comparisons(x + self.outlines(coarse) + self.places.to(x.dtype)))
-        rough = self.rough(x)
+        materials = _planes(self.materials(tokens[:, 1:]).unflatten(1, (32, 32)))
+        rough, meaning = self.rough(x), _doubled(torch.cat([materials, x], 1))
         x = self.middle_stage(_doubled(self.to_middle(x)) + self.middle(_planes(middle)))
+        clear = self.clear(torch.cat([meaning, x], 1))
         x = self.fine_stage(_doubled(self.to_fine(x)) + self.fine(_planes(fine)))
-        return functional.pixel_shuffle(self.head(x), 2), rough
+        return functional.pixel_shuffle(self.head(x), 2), clear, rough
 
 
 class EdgeNetwork(nn.Module):

@@ -1,25 +1,39 @@
 """One run of training for the finder or the edge network, from its folders to its ONNX file."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 import cv2
 import torch
 
-from mattekit.models.table import EDGES, FINDER
+from mattekit.errors import needs_extra
+from mattekit.models.hub import fetch
+from mattekit.models.table import DINOV2, EDGES, FINDER, SAM
+from mattekit.runtime.threads import available_cores
 from mattekit.training.config import RunConfig
 from mattekit.training.generator.photos import Photos
 from mattekit.training.machine import open_machine
+from mattekit.training.rendering.files import list_renders
 from mattekit.training.selection import files
 from mattekit.training.selection.crops import Crops
 from mattekit.training.selection.fitting import fit
 from mattekit.training.selection.labelled import read_labelled
-from mattekit.training.selection.lessons import EdgeLessons, FinderLessons, Lessons, encode_views
+from mattekit.training.selection.lessons import (
+    EdgeLessons,
+    FinderLessons,
+    FreshFinderLessons,
+    Lessons,
+    encode_views,
+)
 from mattekit.training.selection.networks import EdgeNetwork, Finder
 from mattekit.training.selection.views import Views
 
 _RATES = {"finder": 1.5e-3, "edges": 3e-3}
+_MOST_WORKERS = 5  # each holds all the photographs
 
 
 def train(
@@ -28,6 +42,7 @@ def train(
     *,
     labelled: Path,
     photos: Path,
+    rendered: Path | None = None,
     minutes: float,
     views: int,
     start: str | None,
@@ -43,17 +58,24 @@ def train(
     network = Finder() if finds else EdgeNetwork()
     if start is not None:
         files.start_from(network, (FINDER if finds else EDGES).path if start == "shipped" else Path(start))
-    items = read_labelled(labelled)
+    read_labelled(labelled)  # a wrong folder is named before anything slow
+    open_views = partial(_views, labelled, photos, list_renders(rendered)[1] if rendered else [], seed)
     run.mkdir(parents=True, exist_ok=True)
-    with open_machine(RunConfig(workers=0), device, threads) as machine:
+    with open_machine(RunConfig(workers=0), device, threads) as machine, ExitStack() as stack:
         lessons: Lessons
-        if finds:
-            report(f"encoding {views} views, or those that are not in {run} yet")
-            encoded = encode_views(Views(items, Photos(photos), seed), views, run / f"views-{seed}")
-            del items  # the photographs are not needed again, and the features need their room
-            lessons = FinderLessons(encoded, machine.device, seed)
+        if not finds:
+            lessons = EdgeLessons(Crops(read_labelled(labelled), photos, seed), machine.device)
+        elif machine.device.type == "cuda":
+            with needs_extra("train", "training the finder on a GPU"):
+                from mattekit.training.selection.encoders import Encoders
+            machine = replace(machine, workers=min(available_cores(), _MOST_WORKERS))
+            lessons = FreshFinderLessons(open_views, Encoders(fetch(DINOV2), fetch(SAM)), views, machine)
+            stack.callback(lessons.pool.close)
         else:
-            lessons = EdgeLessons(Crops(items, photos, seed), machine.device)
+            report(f"encoding {views} views, or those that are not in {run} yet")
+            lessons = FinderLessons(
+                encode_views(open_views(), views, run / f"views-{seed}"), machine.device, seed
+            )
         checkpoint = run / f"{which}.safetensors"
         fit(
             network,
@@ -66,3 +88,7 @@ def train(
         )
     (files.export_finder if finds else files.export_edges)(network, exported := run / f"{which}.onnx")
     return exported
+
+
+def _views(labelled: Path, photos: Path, renders: list[Path], seed: int) -> Views:
+    return Views(read_labelled(labelled), Photos(photos), seed, renders)

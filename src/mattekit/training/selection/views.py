@@ -1,53 +1,102 @@
 """Whole pictures for the finder: the photographs reframed, and their subjects staged as shops do."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from mattekit.training.generator.photos import Photos
+from mattekit.training.generator.placing import Placing
 from mattekit.training.generator.stage import Field, Stage, blur
+from mattekit.training.rendering.files import read_render
+from mattekit.training.rendering.scenes import layer_of, placed, stand_glass
 from mattekit.training.selection.labelled import Bytes, Labelled
 from mattekit.training.selection.staging import develop, floats, over, scenery, sweep, wires
 
 SIDE = 512
 _ROUND = 5  # views, of which three are photographs and two are staged
 _SHARES = {"products": 52, "moved": 24, "posed": 22, "empty": 2}  # of the staged views
+_RENDERED = 18  # on top of those
+
+
+class View(NamedTuple):
+    """A square picture and its matte, in which see-through parts count as solid.
+
+    Attributes:
+        clear: those parts, or `None` if that is not known.
+        rough: whether the matte is right only in the large.
+    """
+
+    picture: Bytes
+    alpha: Field
+    clear: Field | None
+    rough: bool = False
 
 
 class Views:
     """An endless set. Each is a pure function of its index, and every photograph comes once before any twice."""
 
-    def __init__(self, labelled: Sequence[Labelled], photos: Photos, seed: int) -> None:
+    def __init__(
+        self, labelled: Sequence[Labelled], photos: Photos, seed: int, renders: Sequence[Path] = ()
+    ) -> None:
         self._labelled = [labelled[index] for index in np.random.default_rng(seed).permutation(len(labelled))]
-        self._good = [item for item in labelled if not item.rough and len(item.outline)]
+        # A see-through subject would bring its old background along.
+        self._good = [
+            item for item in labelled if not item.rough and len(item.outline) and item.clear is None
+        ]
+        self._renders, self._shares = renders, _SHARES | {"rendered": _RENDERED * bool(renders)}
         self._whole = [item for item in self._good if item.is_whole] or self._good
         self._photos, self._seed = photos, seed
 
-    def view(self, index: int) -> tuple[Bytes, Field, bool]:
-        """A square picture, its matte, and whether that is rough."""
+    def view(self, index: int) -> View:
         stage = Stage(np.random.default_rng([self._seed, index]), self._photos, SIDE)
         rounds, place = divmod(index, _ROUND)
         if place < 3:
             repeats, which = divmod(3 * rounds + place, len(self._labelled))
             item = self._labelled[which]
-            pixels = _reframed(
-                stage, item.photo, item, mirror=bool((repeats + which) % 2), boldly=repeats > 0
-            )
-            return develop(stage, pixels[..., :3]), pixels[..., 3], item.rough
+            reframe = _reframing(stage, item, mirror=bool((repeats + which) % 2), boldly=repeats > 0)
+            pixels, parts = reframe(item.photo), reframe(0 * item.alpha if item.clear is None else item.clear)
+            return View(develop(stage, pixels[..., :3]), pixels[..., 3], parts, item.rough)
         behind = sweep(stage) if stage.chance(0.65) else scenery(stage)
-        match stage.choose(_SHARES):
+        clear: Field | None = 0 * stage.ones
+        match stage.choose(self._shares):
+            case "rendered":
+                return self._rendered(stage, behind)
             case "products":
                 layer = self._products(stage)
+                if stage.chance(0.22):
+                    layer, clear = _wired(stage, layer), None
                 behind = _grounded(stage, layer, behind)
             case "moved":
                 item = self._good[stage.count(0, len(self._good) - 1)]
-                layer = _reframed(stage, item.cut_out(), item, mirror=stage.chance(0.5), boldly=True)
+                layer = _reframing(stage, item, mirror=stage.chance(0.5), boldly=True)(item.cut_out())
             case "posed":
                 layer, behind = self._posed(stage)
             case _:
                 layer, behind = stage.layer, sweep(stage)
-        return develop(stage, over(layer, behind)), layer[..., 3], False
+        return View(develop(stage, over(layer, behind)), layer[..., 3], clear)
+
+    def _rendered(self, stage: Stage, behind: Field) -> View:
+        """Glass or wirework."""
+        render = read_render(self._renders[stage.count(0, len(self._renders) - 1)])
+        height, width = render.light.shape[:2]
+        scale, stretch = SIDE * stage.uniform(0.5, 0.92) / max(height, width), stage.spread(0.8, 1.25)
+        render = placed(
+            stage, render, Placing(complex(width, height) / 2, stage.place(0.04), scale, 0, stretch)
+        )
+        stage.layer = layer_of(render)
+        stage.background = _grounded(stage, stage.layer, behind)
+        covered: Field = (render.through[..., 1] < 0.98).view(np.uint8)
+        if render.clear:
+            stand_glass(stage, render)
+        else:
+            covered = cv2.morphologyEx(covered, cv2.MORPH_CLOSE, np.ones((45, 45), np.uint8))
+        clear = covered * (blur(render.through[..., 1].copy(), 2) > 0.15)
+        clear = cv2.morphologyEx(clear, cv2.MORPH_OPEN, np.ones((7, 7), np.uint8))
+        picture = develop(stage, blur(over(stage.layer, stage.background), 0.5))
+        return View(picture, covered.astype(np.float32), clear.astype(np.float32))
 
     def _posed(self, stage: Stage) -> tuple[Field, Field]:
         """An upright subject before a wide thing that the frame cuts, as people pose before a car."""
@@ -100,13 +149,17 @@ class Views:
             layer = over(
                 cv2.warpAffine(small[:, :: stage.choose({1: 1, -1: 1})], matrix, (SIDE, SIDE)), layer
             )
-        if stage.chance(0.22) and (inside := np.argwhere(layer[..., 3] > 0.5)).size:
-            for y, x in inside[stage.rng.integers(len(inside), size=stage.count(1, 2))]:
-                layer = over(layer, wires(stage, complex(x, y), stage.uniform(70, 170)))
         return layer
 
 
-def _reframed(stage: Stage, pixels: Bytes, item: Labelled, *, mirror: bool, boldly: bool) -> Field:
+def _wired(stage: Stage, layer: Field) -> Field:
+    if (inside := np.argwhere(layer[..., 3] > 0.5)).size:
+        for y, x in inside[stage.rng.integers(len(inside), size=stage.count(1, 2))]:
+            layer = over(layer, wires(stage, complex(x, y), stage.uniform(70, 170)))
+    return layer
+
+
+def _reframing(stage: Stage, item: Labelled, *, mirror: bool, boldly: bool) -> Callable[[Bytes], Field]:
     """Each side of the frame moves part of the way to the subject, and now and then into it."""
     height, width = item.alpha.shape
     x, y, across, down = cv2.boundingRect(item.alpha) if len(item.outline) else (0, 0, width, height)
@@ -116,11 +169,13 @@ def _reframed(stage: Stage, pixels: Bytes, item: Labelled, *, mirror: bool, bold
         side = stage.choose({0: 1, 1: 1, 2: 1, 3: 4})
         moves[side] = gaps[side] + stage.uniform(0.05, 0.35) * (across, down)[side % 2]
     left, top, right, bottom = moves.astype(int)
-    part = pixels[top : height - bottom, left : width - right][:, :: -1 if mirror else 1]
-    shrinks = min(part.shape[:2]) > SIDE
-    return floats(
-        cv2.resize(part, (SIDE, SIDE), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
-    )
+
+    def reframe(pixels: Bytes) -> Field:
+        part = pixels[top : height - bottom, left : width - right][:, :: -1 if mirror else 1]
+        interpolation = cv2.INTER_AREA if min(part.shape[:2]) > SIDE else cv2.INTER_LINEAR
+        return floats(cv2.resize(part, (SIDE, SIDE), interpolation=interpolation))
+
+    return reframe
 
 
 def _restyled(stage: Stage, layer: Field) -> Field:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Final, Literal
 
 from mattekit.errors import OptionError
+from mattekit.methods.transmatting.hints import HINTS_VERSION, PLATELESS_HINTS
 
 STAGES: Final = 4
 COARSEST_STRIDE: Final = 32
@@ -17,6 +18,7 @@ class NetworkConfig:
     """The defaults are the paper's network. docs/training.md describes each field."""
 
     hints: bool = False
+    plates: bool = False
     concatenate_trimap: bool = False
     batch_norm: bool = True
 
@@ -57,6 +59,10 @@ class NetworkConfig:
             raise OptionError(f"network.token_stages counts from 1 to {STAGES}, not {self.token_stages}")
         if not self.extractor_kernel % 2 or not self.link_kernel % 2:
             raise OptionError("network.extractor_kernel and network.link_kernel must be odd")
+
+    @property
+    def hints_version(self) -> int | None:
+        return (HINTS_VERSION if self.plates else PLATELESS_HINTS) if self.hints else None
 
     @property
     def tile_alignment(self) -> int:

@@ -1,0 +1,99 @@
+"""Which network mattes a picture: `sheer` for glass and wirework, and `compact` for hair, solid things and smoke.
+
+Where little can be seen, smoke is likely to be dense and glass to be clear, and one small network that learns both
+does worse on each. With no known foreground, what the two pool from the whole subject says which to believe.
+"""
+
+import json
+import math
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Final, TypeAlias
+
+import numpy as np
+
+from mattekit.imaging.filters import ramp
+from mattekit.imaging.regions import extent
+from mattekit.imaging.resampling import distance_to, resize, shape_within
+from mattekit.methods.base import Clues, Solved
+from mattekit.methods.transmatting.hints import compute_hints, input_planes
+from mattekit.methods.transmatting.runner import Runner
+from mattekit.methods.transmatting.scales import is_see_through, shrunk
+from mattekit.models.table import MATTING, SHEER
+from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Floats, Mask, Trimap
+
+WEIGHTS: Final = Path(__file__).with_name("vapour.json")
+"""A logistic regression on `whole_features`, which `recipes/fit_vapour.py` writes."""
+
+Part: TypeAlias = tuple[slice, slice]
+
+_ALL: Final = slice(None), slice(None)
+_REACH = 0.07, 0.045  # of the long side: where a see-through part's share ends, and where it is whole
+_PIXELS, _SHARE_PIXELS = 160**2, 300**2
+_UNSURE = (
+    -3.0,
+    -1.0,
+)  # logits between which both mattes are mixed. Smoke suffers more from a mistake than glass
+
+
+def by_the_right_network(
+    matte: Callable[[Runner, Colours, Trimap, Colours | None], Alpha],
+    colours: Colours,
+    trimap: Trimap,
+    clues: Clues,
+    weights: str | os.PathLike[str] | None,
+    device: str,
+) -> Solved:
+    """`matte` with the user's own weights, or else with one or both of the shipped networks."""
+    whole = is_see_through(colours, trimap)
+
+    def run(path: str | os.PathLike[str], defers: bool = False, part: Part = _ALL) -> Alpha:
+        runner = Runner(path, device, defers)
+        plate = clues.plate()[part] if clues.plate and runner.model().metadata.takes_plate else None
+        return matte(runner, np.ascontiguousarray(colours[part]), np.ascontiguousarray(trimap[part]), plate)
+
+    if weights is not None:
+        return Solved(run(weights, not whole))
+    if clues.see_through is not None and trimap.max() == FOREGROUND:
+        share, part = _around(clues.see_through, trimap)
+        alpha = run(MATTING.path, defers=True)
+        alpha[part] += share[part] * (run(SHEER.path, part=part) - alpha[part])
+        return Solved(alpha, share)
+    if not whole:
+        return Solved(run(MATTING.path, defers=True))
+    unanchored = (trimap.min(), trimap.max()) == (BACKGROUND, UNKNOWN)
+    vapour = vapour_share(colours, trimap, device) if unanchored and clues.see_through is None else 0
+    if vapour in (0, 1):
+        return Solved(run(MATTING.path if vapour else SHEER.path), 1 - vapour)
+    return Solved((glass := run(SHEER.path)) + vapour * (run(MATTING.path) - glass), 1 - vapour)
+
+
+def _around(see_through: Mask, trimap: Trimap) -> tuple[Alpha, Part]:
+    """The sheer network's share of each pixel, and the part of the picture that it must see."""
+    small = resize(see_through, *shape_within(trimap.shape, _SHARE_PIXELS)) > 0
+    share = resize(ramp(distance_to(small) / max(small.shape), *_REACH), *trimap.shape)
+    part = extent(share > 0, max(trimap.shape) // 12)
+    return share, _ALL if (trimap[part] == UNKNOWN).all() else part
+
+
+def vapour_share(colours: Colours, trimap: Trimap, device: str) -> float:
+    """From 0 for glass, wire or a solid thing, to 1 for smoke or light."""
+    weights, bias = _regression()
+    return float(ramp(whole_features(colours, trimap, device) @ weights + bias, *_UNSURE))
+
+
+def whole_features(colours: Colours, trimap: Trimap, device: str = "cpu") -> Floats:
+    """What both networks pool from a small copy of the subject."""
+    part = extent(trimap != BACKGROUND, max(max(trimap.shape) // 16, 1))
+    colours, trimap = shrunk(colours[part], trimap[part], max(math.sqrt(trimap[part].size / _PIXELS), 1))
+    image, labels = input_planes(colours, trimap, *(slice(0, length) for length in trimap.shape))
+    inputs = image[None], labels[None], compute_hints(colours.clip(0, 1), trimap)[None]
+    return np.concatenate([Runner(each.path, device).model().run(*inputs)[1][0] for each in (MATTING, SHEER)])
+
+
+@cache
+def _regression() -> tuple[Floats, float]:
+    stored = json.loads(WEIGHTS.read_bytes())
+    return np.array(stored["weights"], np.float32), stored["bias"]

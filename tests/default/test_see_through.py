@@ -1,0 +1,118 @@
+"""Glass, plates, and where the network gives way to PAMM."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import skimage.data
+
+import mattekit
+from mattekit.guides import Selection
+from mattekit.imaging.resampling import distance_to, resize
+from mattekit.imaging.trimaps import trimap_of
+from mattekit.methods.base import Clues
+from mattekit.methods.transmatting.choosing import WEIGHTS, vapour_share
+from mattekit.methods.transmatting.hints import compute_hints, pamm_matte
+from mattekit.methods.transmatting.scales import is_see_through, reduction
+from mattekit.models.table import MATTING, SHEER
+
+RELEASED = Path(__file__).parents[1] / "released" / "0.1.0" / "model.onnx"
+COFFEE, ROCKET = (np.float32(each / 255) for each in (skimage.data.coffee(), skimage.data.rocket()))
+
+
+def jar(size):
+    """Clear walls with a bright rim and a highlight, under a wooden lid, before a photograph."""
+    y, x = np.mgrid[:size, :size] / size
+    across, body, lid = np.abs(x - 0.5), (y > 0.25) & (y < 0.9), (y > 0.1) & (y <= 0.25)
+    walls = body * (across < 0.25) * (0.1 + 0.6 * np.maximum((across / 0.25) ** 24, np.exp((y - 0.9) * 90)))
+    walls = np.maximum(walls, 0.9 * (np.abs(x - 0.38) < 0.01) * (np.abs(y - 0.55) < 0.2))
+    lid = lid & (across < 0.27)
+    truth = np.maximum(walls, lid).astype(np.float32)
+    own = np.where(lid[..., None], resize(COFFEE[300:, :200], size, size), 0.9)
+    behind = resize(ROCKET[:, 100:527], size, size)
+    trimap = np.where(distance_to(truth > 0) < size / 60, 128, 0).astype(np.uint8)
+    return np.float32(behind + truth[..., None] * (own - behind)), trimap, truth, behind
+
+
+@pytest.mark.parametrize("size", [288, 900])
+def test_a_jar_is_clear_and_its_lid_is_dense_at_any_size(size):
+    colours, trimap, truth, _ = jar(size)
+    alpha = mattekit.estimate_alpha(colours, trimap)
+    assert alpha[truth == 1].mean() > 0.7 and alpha[(truth > 0) & (truth < 0.15)].mean() < 0.25
+    assert alpha[np.abs(truth - 0.9) < 1e-3].mean() > 0.5
+
+
+@pytest.mark.parametrize(("solid", "clear", "expected"), [(0, 170, True), (30, 170, True), (130, 170, False)])
+def test_a_deep_unknown_body_is_see_through_and_a_band_is_not(solid, clear, expected):
+    distance = np.hypot(*np.ogrid[-200:200, -200:200])
+    assert is_see_through(COFFEE[:, :400], trimap_of(distance < solid, distance > clear)) == expected
+
+
+def test_smoke_is_told_from_glass_by_the_networks_that_ship():
+    digests = [hashlib.sha256(each.path.read_bytes()).hexdigest() for each in (MATTING, SHEER)]
+    assert json.loads(WEIGHTS.read_bytes())["networks"] == digests, "run recipes/fit_vapour.py"
+    colours, trimap, _, behind = jar(288)
+    smoke = 0.9 * np.exp(-((np.hypot(*np.ogrid[-144:144, -144:144]) / 70) ** 3))
+    smoky = np.float32(behind + smoke[..., None] * (0.85 - behind))
+    assert vapour_share(colours, trimap, "cpu") == 0
+    assert vapour_share(smoky, np.where(smoke > 0.002, 128, 0).astype(np.uint8), "cpu") == 1
+
+
+def test_only_a_part_that_a_guide_calls_see_through_is_judged_as_glass():
+    colours, trimap, truth, _ = jar(288)
+    trimap[distance_to(truth < 1) > 4], part = 255, np.zeros((144, 144), bool)
+    part[70:130, 36:108] = True
+    alpha, glass = mattekit.Auto().solve(colours, trimap, Clues(see_through=part))
+    assert (glass[140:260, 72:216] == 1).all() and not glass[:100].any()
+    assert alpha[160:240, 125:180].mean() < 0.3 and (alpha[trimap == 255] == 1).all()
+
+
+def test_clear_glass_before_white_paper_does_not_vanish():
+    _, trimap, truth, _ = jar(288)
+    colours = np.float32(
+        0.92 + truth[..., None] * (np.where(truth[..., None] == 1, [0.6, 0.4, 0.2], 0.8) - 0.92)
+    )
+    trimap[distance_to(truth < 1) > 4] = 255
+    alpha = mattekit.estimate_alpha(colours, Selection(trimap, see_through=(truth > 0) & (truth < 1)))
+    assert 0.04 < alpha[120:240, 125:180].mean() < 0.4
+
+
+def test_a_plate_replaces_only_the_background_s_hints():
+    colours, trimap, _, behind = jar(96)
+    plain, given = (compute_hints(colours, trimap, plate) for plate in (None, behind))
+    assert np.array_equal(plain[[0, 1, 2, 6, 7, 9, 10, 12]], given[[0, 1, 2, 6, 7, 9, 10, 12]])
+    difference = colours - behind
+    expected = 1.5 * difference / (0.15 + np.linalg.norm(difference, axis=2, keepdims=True))
+    np.testing.assert_allclose(given[3:6].transpose(1, 2, 0), expected, atol=1e-4)
+    np.testing.assert_allclose(given[8], plain[8] + 1, atol=1e-5)
+
+
+def test_a_released_model_is_never_shown_a_plate():
+    colours, trimap, *_ = jar(96)
+    method = mattekit.Auto(weights=RELEASED)
+    assert np.array_equal(
+        method.solve(colours, trimap, Clues(pytest.fail)).alpha, method.matte(colours, trimap)
+    )
+
+
+@pytest.mark.parametrize("plain", [True, False])
+def test_pamm_s_matte_stands_in_hair_only_before_a_smooth_backdrop(plain):
+    y, x = np.mgrid[:192, :192]
+    truth = np.clip((y - 70 - 8 * np.sin(x / 1.5)) / 40, 0, 1)[..., None]
+    behind = np.float32([0.8, 0.8, 0.85]) if plain else COFFEE[200:392, 20:212]
+    colours = np.float32(behind + truth * ([0.2, 0.1, 0.05] - behind))
+    trimap = trimap_of(y > 128, y < 52)
+    other = pamm_matte(colours, trimap) if plain else mattekit.TransMatting().matte(colours, trimap)
+    assert np.abs(mattekit.Auto().matte(colours, trimap) - other)[80:100].mean() < 1e-3
+
+
+def test_grain_does_not_hide_that_a_picture_is_soft():
+    colours = resize(COFFEE[:, :400], 2000, 2000)
+    distance = np.hypot(*np.ogrid[-1000:1000, -1000:1000])
+    trimap, grain = (
+        trimap_of(distance < 700, distance > 800),
+        np.random.default_rng(0).standard_normal(colours.shape),
+    )
+    assert reduction(np.float32(colours + 6 / 255 * grain), trimap) == reduction(colours, trimap) > 3
