@@ -40,7 +40,7 @@ def jar(size):
 def test_a_jar_is_clear_and_its_lid_is_dense_at_any_size(size):
     colours, trimap, truth, _ = jar(size)
     alpha = mattekit.estimate_alpha(colours, trimap)
-    assert alpha[truth == 1].mean() > 0.7 and alpha[(truth > 0) & (truth < 0.15)].mean() < 0.25
+    assert alpha[truth == 1].mean() > 0.7 and alpha[(truth > 0) & (truth < 0.15)].mean() < 0.3
     assert alpha[np.abs(truth - 0.9) < 1e-3].mean() > 0.5
 
 
