@@ -171,8 +171,8 @@ def test_errors_hold_no_flags_and_no_other_librarys_words(client, picture):
 
 
 def test_the_views_and_the_exports_of_one_selection_share_one_matte(client, monkeypatch):
-    sizes, matte = [], Auto.matte
-    monkeypatch.setattr(Auto, "matte", lambda *given: sizes.append(given[2].shape) or matte(*given))
+    sizes, solve = [], Auto.solve
+    monkeypatch.setattr(Auto, "solve", lambda *given: sizes.append(given[2].shape) or solve(*given))
     picture = upload(client, png(COLOURS // 2))
     for look in ({"kind": "matte"}, {"kind": "cutout"}, {"kind": "cutout", "colour": "#ffffff"}):
         for path in ("exact", "export"):

@@ -87,8 +87,8 @@ def test_a_pause_changes_nothing_and_a_time_budget_ends_the_run(tmp_path, run):
     assert [run(tmp_path / "brief", tiny(schedule={"minutes": 1e-9})).step for _ in range(2)] == [1, 1]
 
 
-def test_the_best_checkpoint_by_the_first_set_is_kept_and_curves_are_drawn(tmp_path, run, discs, monkeypatch):
-    scores = iter([3.0, 1.0, 2.0, 9.0, 2.5, 0.0])
+def test_the_best_checkpoint_by_all_the_sets_is_kept_and_curves_are_drawn(tmp_path, run, discs, monkeypatch):
+    scores = iter([3.0, 1.0, 4.0, 0.5, 2.5, 9.0])
     monkeypatch.setattr(ValidationSet, "sad", lambda self, network: next(scores))
     run(tmp_path, tiny(run={"validate_every": 2, "log_every": 3}), validate=[str(discs)] * 2)
     assert weights_file(tmp_path) == tmp_path / BEST and read_checkpoint(tmp_path / BEST).progress.step == 4
