@@ -99,6 +99,16 @@ def test_only_a_large_and_sure_see_through_part_is_opened(peak, side, edge, open
     assert (trimap[290:, :] != 255).all() if opens else trimap[300, 196] == 255
 
 
+def test_glass_that_is_no_part_of_the_subject_changes_nothing(monkeypatch):
+    logits, clear = np.full((256, 256), -9, np.float32), np.full((64, 64), -9, np.float32)
+    logits[40:216, 140:220] = 9
+    monkeypatch.setattr(subject, "subject_logits", lambda colours: (logits, clear))
+    picture = resize(logits > 0, 256, 256)
+    alone = mattekit.estimate_alpha(picture)
+    clear[20:44, 4:20] = 9
+    assert np.array_equal(mattekit.estimate_alpha(picture), alone)
+
+
 def test_a_folder_needs_no_guide_and_no_torch(tmp_path):
     (tmp_path / "in").mkdir()
     picture, alpha = product_shot((200, 140))

@@ -71,7 +71,8 @@ def _see_through(logits: Floats, mask: Alpha) -> Mask | None:
     if not kept.any():
         return None
     clear = resize(np.where(kept, logits, -np.abs(logits)), *mask.shape) > 0
-    return regions_touching(clear, mask > 0.5)
+    parts = regions_touching(clear, mask > 0.5)
+    return parts if parts.any() else None
 
 
 def _probabilities(logits: Floats) -> Floats:
