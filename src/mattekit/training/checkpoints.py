@@ -13,7 +13,7 @@ from torch import Tensor
 
 from mattekit.errors import InputError
 from mattekit.io.atomic import atomic_path
-from mattekit.methods.transmatting.hints import HINTS_VERSION, PLATELESS_HINTS
+from mattekit.methods.transmatting.hints import KNOWN_HINTS
 from mattekit.training.config import Config, changed
 
 CHECKPOINT_VERSION: Final = 1
@@ -72,7 +72,7 @@ def read_checkpoint(path: Path) -> Checkpoint:
         raise InputError(f"{path} is damaged, or not a checkpoint of mattekit train") from error
     if newer:
         raise InputError(f"{path} was written by a newer mattekit: upgrade mattekit to use it")
-    if header["hints_version"] not in (None, PLATELESS_HINTS, HINTS_VERSION):
+    if header["hints_version"] not in KNOWN_HINTS:
         raise InputError(
             f"{path} was trained on another version of the hints: use the mattekit that wrote it"
         )

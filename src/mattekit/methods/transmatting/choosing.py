@@ -32,10 +32,8 @@ Part: TypeAlias = tuple[slice, slice]
 _ALL: Final = slice(None), slice(None)
 _REACH = 0.07, 0.045  # of the long side: where a see-through part's share ends, and where it is whole
 _PIXELS, _SHARE_PIXELS = 160**2, 300**2
-_UNSURE = (
-    -3.0,
-    -1.0,
-)  # logits between which both mattes are mixed. Smoke suffers more from a mistake than glass
+# The logits between which both mattes are mixed. Smoke suffers more from a mistake than glass.
+_UNSURE = -3.0, -1.0
 
 
 def by_the_right_network(

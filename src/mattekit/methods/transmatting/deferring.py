@@ -26,9 +26,7 @@ class Deference:
 
     def __init__(self, colours: Colours, surroundings: Surroundings) -> None:
         subject, backdrop = surroundings.nearby
-        height, width = backdrop.shape[:2]
-        samples = cropped(colours[::BRICK, ::BRICK], slice(0, height), slice(0, width))
-        roughness = colour_length(samples - box_blur(backdrop[..., :3], 1))
+        roughness = colour_length(colours[::BRICK, ::BRICK] - box_blur(backdrop[..., :3], 1))
         roughness = filled(roughness[..., None], erode(backdrop[..., 3] == 1, 1), 4)[..., 0]
         ratio = box_blur(roughness, 1) / (colour_length(subject[..., :3] - backdrop[..., :3]) + 1e-6)
         anchored = ramp(np.minimum(subject[..., 3], backdrop[..., 3]), *_ANCHORED)

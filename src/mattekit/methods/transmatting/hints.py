@@ -41,6 +41,7 @@ from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Doub
 
 HINTS_VERSION: Final = 2
 PLATELESS_HINTS: Final = 1
+KNOWN_HINTS: Final = (None, PLATELESS_HINTS, HINTS_VERSION)  # None for a network that takes none
 HINT_CHANNELS: Final = 13
 MATTE_CHANNEL: Final = 6
 REFINING_CHANNEL: Final = 12

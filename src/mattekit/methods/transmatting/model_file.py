@@ -15,7 +15,7 @@ from typing import Any, Final
 import numpy as np
 
 from mattekit.errors import InputError
-from mattekit.methods.transmatting.hints import HINTS_VERSION, PLATELESS_HINTS
+from mattekit.methods.transmatting.hints import HINTS_VERSION, KNOWN_HINTS, PLATELESS_HINTS
 from mattekit.models.session import Session, run_session, shared_session
 from mattekit.types import Floats
 
@@ -100,7 +100,7 @@ def _checked_metadata(properties: Mapping[str, str], path: str | os.PathLike[str
         raise InputError(f"{path} has damaged metadata: export it again") from error
     if metadata is None:
         raise InputError(f"{path} was exported by a newer mattekit: upgrade mattekit to use it")
-    if metadata.hints_version not in (None, PLATELESS_HINTS, HINTS_VERSION):
+    if metadata.hints_version not in KNOWN_HINTS:
         raise InputError(
             f"{path} was trained on hints of version {metadata.hints_version}, and this mattekit makes "
             f"version {HINTS_VERSION}: use the mattekit that trained it, or train it again"

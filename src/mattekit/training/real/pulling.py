@@ -13,11 +13,12 @@ import numpy as np
 from mattekit.datasets.folders import find_all
 from mattekit.errors import InputError, OptionError
 from mattekit.foreground import estimate_foreground
+from mattekit.guides import PictureCache
 from mattekit.imaging.filling import filled
 from mattekit.imaging.filters import colour_length, dilate, erode, ramp
 from mattekit.imaging.resampling import distance_to, resize, shape_within
-from mattekit.imaging.trimaps import scale_trimap
-from mattekit.io import list_pictures, read_picture, write_picture
+from mattekit.imaging.trimaps import scale_trimap, trimap_of
+from mattekit.io import list_pictures, write_picture
 from mattekit.io.atomic import writing
 from mattekit.job import Job
 from mattekit.methods.manifold.options import ClosedForm
@@ -50,7 +51,8 @@ def write_pulled(picture: Path, mask: Path | None, output: Path) -> None:
     paths = [output / folder / f"{picture.stem}.png" for folder in _FOLDERS]
     if paths[-1].exists():
         return
-    colours, trimap = read_picture(picture).shown(), Job.of(mask=mask).trimap(picture)
+    cache = PictureCache.of(picture)
+    colours, trimap = cache.shown(), Job.of(mask=mask).trimap(cache)
     size = shape_within(colours.shape, _MOST_PIXELS)
     colours = resize(colours, *size)
     alpha, trust = pull(colours, scale_trimap(trimap, *size))
@@ -69,7 +71,7 @@ def pull(colours: Colours, trimap: Trimap) -> tuple[Alpha, Alpha]:
     hairy = ramp(blur(mixed.astype(np.float32), 3), 0.35, 0.6)
     # A band that is tight at hard edges, and generous in hair, where strays reach past the first trimap.
     unknown = dilate(mixed | (dilate(first, 1) - erode(first, 1) > 0.5), 1) | (distance_to(hairy > 0.5) < 7)
-    band = np.where(unknown, np.uint8(UNKNOWN), np.where(first > 0.5, np.uint8(FOREGROUND), BACKGROUND))
+    band = trimap_of(~unknown & (first > 0.5), ~unknown & (first <= 0.5))
     if not np.isin([BACKGROUND, FOREGROUND], band).all():
         return first, np.zeros_like(first)
     solved = ramp(ClosedForm().matte(colours, band), _HAZE, 1 - _HAZE)
