@@ -14,7 +14,7 @@ def blotchy_trimap(seed):
 @pytest.mark.parametrize("seed", range(25))
 def test_tiles_that_agree_blend_to_their_common_answer(seed):
     trimap = blotchy_trimap(seed)
-    tiles = plan_tiles(trimap, core=96, margin=8)
+    tiles = plan_tiles(trimap, most=200**2, margin=8, overhead=(2000, np.inf)[seed % 2])
     answer = np.random.default_rng(seed).random(trimap.shape, np.float32).clip(0.3, 0.7) * 5 - 2
     answer = answer.clip(0, 1)
     alpha = blend_tiles(trimap, tiles, lambda rows, columns: cropped(answer, rows, columns))
@@ -28,7 +28,7 @@ def test_tiles_that_disagree_fade_into_each_other():
     trimap = np.full((400, 400), 128, np.uint8)
     answers = iter(np.resize([0, 1], 99))
     alpha = blend_tiles(
-        trimap, plan_tiles(trimap, core=96, margin=8), lambda *_: np.full((200, 200), next(answers))
+        trimap, plan_tiles(trimap, most=160**2, margin=8), lambda *_: np.full((200, 200), next(answers))
     )
     assert np.ptp(alpha) == 1
     assert max(np.abs(np.diff(alpha, axis=axis)).max() for axis in (0, 1)) <= 1 / 32
@@ -37,5 +37,11 @@ def test_tiles_that_disagree_fade_into_each_other():
 def test_work_stays_near_unknown_pixels():
     trimap = np.zeros((4000, 4000), np.uint8)
     trimap[100:120, 100:120] = trimap[3800:3820, 3000:3020] = 128
-    tiles = plan_tiles(trimap, core=512, margin=32)
+    tiles = plan_tiles(trimap, most=512**2, margin=32)
     assert [span.seen.stop - span.seen.start for tile in tiles for span in tile] == [96] * 4
+
+
+def test_a_ring_is_covered_by_far_less_than_its_square():
+    distance = np.hypot(*np.ogrid[-500:500, -500:500])
+    tiles = plan_tiles(np.where(np.abs(distance - 450) < 10, 128, 0), most=1000**2, margin=8, overhead=4000)
+    assert sum(np.prod([span.seen.stop - span.seen.start for span in tile]) for tile in tiles) < 0.55 * 920**2

@@ -133,9 +133,7 @@ def test_a_model_without_hints_that_pools_globally_runs_over_several_tiles(metho
     assert all(context is shared[0] for context in shared)
 
     plan = runner.plan_tiles
-    monkeypatch.setattr(
-        runner, "plan_tiles", lambda trimap, core, margin: plan(trimap, core=4096, margin=margin)
-    )
+    monkeypatch.setattr(runner, "plan_tiles", lambda trimap, most, **rest: plan(trimap, most=4096**2, **rest))
     whole, unknown = method(weights=MODEL).matte(image, trimap), trimap == 128
     assert np.array_equal(tiled[~unknown], trimap[~unknown] / 255)
     assert np.abs(tiled - whole)[unknown].mean() < 0.1 * whole[unknown].std()

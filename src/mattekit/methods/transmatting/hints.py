@@ -86,7 +86,7 @@ def pamm_matte(colours: Colours, completed: Trimap) -> Alpha:
             return _ROUGH_PAMM.matte(colours[rows, columns], part)
         return np.full(part.shape, (1 + foreground - background) / 2, np.float32)
 
-    return blend_tiles(completed, plan_tiles(completed, core=768, margin=64), solve, at_once=2)
+    return blend_tiles(completed, plan_tiles(completed, most=1000**2, margin=64), solve, at_once=2)
 
 
 def compute_hints(colours: Colours, trimap: Trimap, plate: Colours | None = None) -> Floats:

@@ -1,5 +1,6 @@
 """Run an exported network over a picture of any size, in bounded memory and only near unknown pixels."""
 
+import math
 import os
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ from mattekit.types import UNKNOWN, Alpha, Colours, Floats, Trimap
 _CONTEXT_TILES = 4  # pooled once, for all tiles to share
 _DIMMEST = 0.5  # the level to which a dark unknown region's highlights are raised
 _MOST_GAIN = 8  # beyond which it would be mostly noise
+_MOST_PIXELS, _OVERHEAD = 608**2, 4000  # of a tile; what starting one costs
 _MOST_AT_ONCE = 4  # tiles, so that memory does not grow with the cores
 
 
@@ -42,7 +44,12 @@ class Runner:
             raise InputError(
                 "the trimap is all unknown: mark some background in black or foreground in white"
             )
-        level, tiles = _level(colours, trimap), plan_tiles(trimap, core=512, margin=32)
+        level = _level(colours, trimap)
+        # A network that pools over everything is better the more it sees, and a GPU takes large tiles as quickly.
+        lean = self.device == "cpu" and not self.model().metadata.pools_globally
+        tiles = plan_tiles(
+            trimap, most=_MOST_PIXELS, margin=8 if lean else 32, overhead=_OVERHEAD if lean else math.inf
+        )
         if level != 1:
             colours, plate = colours / level, None if plate is None else plate / level
         # Tiles side by side use cores better than threads within a tile do.
