@@ -14,7 +14,6 @@ import mattekit
 from mattekit.backdrop.separation import Separation, find_backdrop
 from mattekit.datasets import open_dataset
 from mattekit.framing import Framing
-from mattekit.imaging.layers import with_alpha
 from mattekit.io import Picture
 from mattekit.result import Result
 
@@ -24,11 +23,10 @@ def measure(colours, trimap, plate):
     own, matte = timed(mattekit.Auto().matte, colours, trimap)
     backdrop, estimate = timed(find_backdrop, picture, colours, trimap, plate)
     separation = Separation(picture, colours, own, backdrop)
-    usual = timed(separation.colours, False)[1]
+    usual = timed(separation.subject, False)[1]
     correction = timed(separation.correct, trimap)[1]
-    cleaned, cleaning = timed(separation.colours, False)
+    rgba, cleaning = timed(separation.subject, False)
     shadow, shading = timed(separation.shadow)
-    rgba = with_alpha(cleaned, separation.matte)
 
     def frame():
         placement = Framing.of((2000, 2000), 0.08).place(separation.matte, shadow)

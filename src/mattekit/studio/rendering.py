@@ -136,9 +136,10 @@ def _trimap(opened: OpenPicture, asked: Matting) -> Trimap:
 
 
 def _see_through(opened: OpenPicture, asked: Matting) -> Mask | None:
+    if {SHEER, SHEER | PAINTED}.isdisjoint(asked.step.runs[::2]):
+        return None
     sheer = (np.arange(2 * PAINTED) & LABEL == SHEER).view(np.uint8)
-    parts = from_runs(asked.step.runs, opened.shape, sheer).view(bool)
-    return parts if parts.any() else None
+    return from_runs(asked.step.runs, opened.shape, sheer).view(bool)
 
 
 def _mattable(opened: OpenPicture, asked: Matting) -> Trimap:
