@@ -11,7 +11,9 @@ from mattekit.errors import OptionError, needs_extra
 def train(
     run: Annotated[Path, Argument(help="The folder for checkpoints and curves.")],
     photos: Annotated[Path, Option(metavar="DIR", help="Photographs for backgrounds and textures.")],
-    preset: Annotated[Literal["compact", "paper"], Option(help="The network and its recipe.")] = "compact",
+    preset: Annotated[
+        Literal["compact", "sheer", "paper"], Option(help="The network and its recipe.")
+    ] = "compact",
     data: Annotated[
         list[Path] | None, Option(metavar="DIR", help="Your own foregrounds and mattes. May be repeated.")
     ] = None,

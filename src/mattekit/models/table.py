@@ -53,6 +53,12 @@ EDGES: Final = Shipped(
     licence="MIT",
     path=_PACKAGE / "guides" / "edges.onnx",
 )
+GLASS: Final = Shipped(
+    name="glass",
+    purpose="finds a mask's see-through parts",
+    licence="MIT",
+    path=_PACKAGE / "guides" / "glass.onnx",
+)
 DINOV2: Final = Hosted(
     name="dinov2-small",
     purpose="tells things apart, to find the subject",

@@ -26,7 +26,6 @@ from mattekit.types import BACKGROUND, FOREGROUND
 _SOURCE_STREAM: Final = 2
 _CROP_STREAM: Final = 3
 _PREFETCHED_STEPS: Final = 8
-_WITH_PLATE: Final = 0.18
 UPRIGHT: Final = 0.45  # of a natural scene's crops keep their colours and their way up
 
 
@@ -84,7 +83,7 @@ class Crops:
         sample = source.sample(index, self._data.scene_size)
         contrast = np.abs(sample.foreground - sample.background) @ np.full(3, 1 / 3, np.float32)
         plate = None
-        if self._plates and sample.plate is not None and rng.random() < _WITH_PLATE:
+        if self._plates and sample.plate is not None and rng.random() < self._data.plate_share:
             plate = np.where((sample.trimap == BACKGROUND)[..., None], sample.colours, sample.plate)
         planes = stack_planes(
             sample.colours,

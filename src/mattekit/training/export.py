@@ -1,5 +1,6 @@
 """From torch to the ONNX file that users run, and back, so that training can start from any such file."""
 
+import copy
 import dataclasses
 import logging
 import warnings
@@ -43,13 +44,18 @@ class _Graph(nn.Module):
         return finished(unclipped, trimap), own_context
 
 
-def export_network(network: Network, path: Path) -> float:
-    """Write the network, and return how far its alpha is from torch's at sizes that it was not traced at."""
-    config, graph = network.config, _Graph(network).eval()
+def export_network(network: Network, path: Path, *, half: bool = False) -> float:
+    """Write the network, and return how far its alpha is from torch's at sizes that it was not traced at.
+
+    With `half`, the weights are rounded to 16 bits and stored so. They are still computed with in 32.
+    """
+    config, graph = network.config, _Graph(copy.deepcopy(network).half().float() if half else network).eval()
     model = _traced(graph)
+    if half:
+        store_in_half(model.graph)
     model.metadata_props[METADATA_KEY] = Metadata(
         hints_version=config.hints_version,
-        pools_globally=config.pool_over == "everything",
+        pools_globally=config.pool_over != "nearby",
         context_size=sum(config.widths),
         network=dataclasses.asdict(config),
     ).to_json()
@@ -66,7 +72,7 @@ def export_network(network: Network, path: Path) -> float:
 def exported_weights(path: Path) -> dict[str, Tensor]:
     """An exported network's parameters and running statistics, by their names in torch."""
     return {
-        tensor.name.removeprefix(_PREFIX): torch.tensor(onnx.numpy_helper.to_array(tensor))
+        tensor.name.removeprefix(_PREFIX): torch.tensor(onnx.numpy_helper.to_array(tensor)).float()
         for tensor in onnx.load_model_from_string(path.read_bytes()).graph.initializer
         if tensor.name.startswith(_PREFIX)
     }
@@ -136,6 +142,19 @@ def _simplify(model: ir.Model) -> None:
         node.metadata_props.clear()
         for output in node.outputs:
             output.metadata_props.clear()
+
+
+def store_in_half(graph: ir.Graph) -> None:
+    """Round the weights to 16 bits. onnxruntime widens them again as it opens the file."""
+    for name, weight in list(graph.initializers.items()):
+        if name.startswith(_PREFIX) and weight.dtype == ir.DataType.FLOAT and weight.const_value is not None:
+            uses, cast = list(weight.uses()), ir.node("Cast", [weight], {"to": int(ir.DataType.FLOAT)})
+            cast.outputs[0].name = f"widened.{name}"
+            graph.insert_before(graph[0], cast)
+            for node, place in uses:
+                node.replace_input_with(place, cast.outputs[0])
+            weight.const_value = ir.tensor(weight.const_value.numpy().astype(np.float16), name=name)
+            weight.dtype = ir.DataType.FLOAT16
 
 
 def _difference(graph: _Graph, path: Path) -> float:

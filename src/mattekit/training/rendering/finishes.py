@@ -21,7 +21,7 @@ def tinted(stage: Stage, index: float, strength: float) -> Medium:
 
 def glass(stage: Stage) -> Material:
     strength = stage.spread(2, 40) if stage.chance(0.2) else stage.spread(0.02, 1)
-    haze = stage.spread(0.03, 0.25) if stage.chance(0.2) else stage.spread(0.001, 0.02)
+    haze = stage.spread(0.03, 0.25) if stage.chance(0.12) else stage.spread(0.001, 0.015)
     return Material(kind="boundary", inside=tinted(stage, stage.uniform(1.42, 1.56), strength), haze=haze)
 
 

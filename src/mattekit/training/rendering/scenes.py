@@ -59,6 +59,8 @@ class RenderedScenes:
             stand_glass(stage, framed)
             if self._solids and stage.chance(0.25):
                 _add_solid(stage, self._solids)
+            if stage.chance(0.45):
+                _doubt_the_holes(stage)
 
         return shoot(stage, background, draw, kind, faint=render.clear)
 
@@ -111,13 +113,17 @@ def _framed(stage: Stage, render: Render, whole: float) -> Render:
 def _stand(stage: Stage, render: Render, *, hair: bool) -> None:
     """Hair or wirework."""
     stage.layer = layer_of(render, stage.spread(0.15 if hair else 0.5, 1.6))
-    alpha = stage.layer[..., 3]
     if not hair:
         stage.unanchored = 0.35
-        if stage.chance(0.8):  # nobody marks the holes of a net
-            closing = np.ones((stage.count(9, 41),) * 2, np.uint8)
-            hull = cv2.morphologyEx((alpha > 0.02).view(np.uint8), cv2.MORPH_CLOSE, closing)
-            stage.doubt = (hull > 0) & (alpha < 0.99)
+        if stage.chance(0.8):
+            _doubt_the_holes(stage)
+
+
+def _doubt_the_holes(stage: Stage) -> None:
+    """Few people mark the holes of a net, or the gap in a handle."""
+    alpha, closing = stage.layer[..., 3], np.ones((stage.count(9, 51),) * 2, np.uint8)
+    hull = cv2.morphologyEx((alpha > 0.02).view(np.uint8), cv2.MORPH_CLOSE, closing)
+    stage.doubt = (hull > 0) & (alpha < 0.99)
 
 
 def stand_glass(stage: Stage, render: Render) -> None:
