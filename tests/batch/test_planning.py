@@ -161,7 +161,7 @@ def test_the_memory_set_aside_follows_the_work():
         return Job.of(product=product, method=method, **guide or {"mask": "m"}).footprint()
 
     assert footprint("cutout", Auto()) == Footprint(300 << 20, 100)
-    assert footprint("cutout", Auto(), points=[(1, 2)]) == Footprint(1050 << 20, 100)
+    assert footprint("cutout", Auto(), points=[(1, 2)]) == Footprint(1400 << 20, 100)
     assert footprint("trimap", Auto()) == Footprint(0, 100)
     assert footprint("alpha", ClosedForm()) == Footprint(0, 650)
     assert footprint("alpha", ClosedForm(window=5)).per_pixel > 1500

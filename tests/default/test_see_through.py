@@ -89,6 +89,17 @@ def test_a_plate_replaces_only_the_background_s_hints():
     np.testing.assert_allclose(given[8], plain[8] + 1, atol=1e-5)
 
 
+def test_a_plate_lets_the_network_see_through_smoke_on_a_busy_scene():
+    behind, distance = COFFEE[60:348, 150:438], np.hypot(*np.ogrid[-144:144, -144:144])
+    truth = 0.8 * np.exp(-((distance / 70) ** 3)) * (0.7 + 0.3 * np.sin(np.arange(288) / 15))
+    colours, trimap = np.float32(behind + truth[..., None] * (0.8 - behind)), np.where(distance < 130, 128, 0)
+    alone, helped = (
+        np.abs(mattekit.Auto().solve(colours, trimap.astype(np.uint8), clues).alpha - truth).sum()
+        for clues in (Clues(), Clues(lambda: behind))
+    )
+    assert helped < 0.8 * alone
+
+
 def test_a_released_model_is_never_shown_a_plate():
     colours, trimap, *_ = jar(96)
     method = mattekit.Auto(weights=RELEASED)

@@ -109,6 +109,15 @@ def test_glass_that_is_no_part_of_the_subject_changes_nothing(monkeypatch):
     assert np.array_equal(mattekit.estimate_alpha(picture), alone)
 
 
+@pytest.mark.parametrize("edge", ["auto", "hard"])
+def test_a_click_opens_the_glass_of_its_own_object_alone(pair, edge, monkeypatch):
+    everywhere = np.full((256, 256), 9, np.float32), np.full((64, 64), 9, np.float32)
+    monkeypatch.setattr(subject, "subject_logits", lambda colours: everywhere)
+    trimap = mattekit.make_trimap(pair[0], points=[(110, 140)], edge=edge)
+    assert trimap[140, 110] == (128 if edge == "auto" else 255)
+    assert not trimap[ball(285, 140, 65) > 0].any()
+
+
 def test_a_folder_needs_no_guide_and_no_torch(tmp_path):
     (tmp_path / "in").mkdir()
     picture, alpha = product_shot((200, 140))

@@ -14,6 +14,7 @@ from mattekit.cli.export import export
 from mattekit.errors import InputError, OptionError, UnavailableError
 from mattekit.methods.transmatting.model_file import METADATA_KEY, open_model
 from mattekit.methods.transmatting.network.model import finished
+from mattekit.models.table import MATTING, PLATE
 from mattekit.training.checkpoints import LAST, Checkpoint, Progress, write_checkpoint
 from mattekit.training.weights import load_network
 
@@ -44,6 +45,16 @@ def test_the_export_agrees_with_torch_at_any_size(network, exported, size):
         np.testing.assert_allclose(alpha, finished(expected.unclipped, inputs[1]), atol=1e-3, rtol=0)
         np.testing.assert_allclose(pooled, own.context, atol=1e-3, rtol=0)
         assert np.array_equal(alpha[arrays[1] != 0.5], arrays[1][arrays[1] != 0.5])
+
+
+def test_a_model_stored_in_half_precision_runs_as_training_reads_it():
+    image, hints = (torch.rand(1, planes, 40, 56, generator=torch.manual_seed(0)) for planes in (3, 13))
+    trimap = torch.full((1, 1, 40, 56), 0.5)
+    with torch.no_grad():
+        expected = finished(load_network(PLATE.path)(image, trimap, hints).unclipped, trimap)
+    alpha, _ = open_model(PLATE.path).run(image.numpy(), trimap.numpy(), hints.numpy())
+    assert np.abs(alpha - expected.numpy()).max() < 1e-3 and expected.std() > 0.01
+    assert PLATE.path.stat().st_size < 0.6 * MATTING.path.stat().st_size
 
 
 def test_training_recovers_the_network_exactly(network, exported):

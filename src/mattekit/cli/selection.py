@@ -30,7 +30,7 @@ def label(
 
 def train_guide(
     network: Annotated[
-        Literal["finder", "edges", "glass"], Argument(help="The subject finder, or one of the trimap's two.")
+        Literal["finder", "edges"], Argument(help="The subject finder, or the trimap's network.")
     ],
     run: Annotated[Path, Argument(help="The folder for the checkpoint and the ONNX file.")],
     labelled: Annotated[Path, Option(metavar="DIR", help="What mattekit label wrote.")],

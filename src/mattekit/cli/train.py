@@ -11,9 +11,7 @@ from mattekit.errors import OptionError, needs_extra
 def train(
     run: Annotated[Path, Argument(help="The folder for checkpoints and curves.")],
     photos: Annotated[Path, Option(metavar="DIR", help="Photographs for backgrounds and textures.")],
-    preset: Annotated[
-        Literal["compact", "sheer", "paper"], Option(help="The network and its recipe.")
-    ] = "compact",
+    preset: Annotated[Literal["compact", "paper"], Option(help="The network and its recipe.")] = "compact",
     data: Annotated[
         list[Path] | None, Option(metavar="DIR", help="Your own foregrounds and mattes. May be repeated.")
     ] = None,
@@ -29,7 +27,7 @@ def train(
         Option(
             "--from",
             metavar="WEIGHTS",
-            help="Start from 'shipped', 'shipped-sheer', 'imagenet', an exported model or another run.",
+            help="Start from 'shipped', 'shipped-sheer', 'shipped-plate', 'imagenet', a model or a run.",
         ),
     ] = None,
     steps: Annotated[int | None, Option(min=1, metavar="N", help="The length of the whole run.")] = None,

@@ -9,15 +9,14 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from mattekit.guides.base import Edge
-from mattekit.imaging.filling import filled
-from mattekit.imaging.filters import colour_length, dilate, erode
+from mattekit.imaging.filters import dilate, erode
 from mattekit.imaging.regions import regions_touching
 from mattekit.imaging.resampling import distance_across, distance_to, resize, shape_within
 from mattekit.imaging.trimaps import scale_trimap, trimap_of
 from mattekit.models.session import Session, shared_session
 from mattekit.models.table import EDGES
 from mattekit.runtime.threads import thread_count
-from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Floats, Mask, Trimap
+from mattekit.types import Alpha, Colours, Floats, Mask, Trimap
 
 JUDGED_PIXELS: Final = 500_000  # a larger picture is judged at this size, so that lengths below grow with it
 STRIDE: Final = 16
@@ -42,8 +41,6 @@ class _Search(NamedTuple):
 
 
 _SEARCHES: Final = {"auto": _Search(0.6, 0.9, 6, 8, 1), "soft": _Search(0.85, 0.95, 4, 16, 3)}
-_SEE_THROUGH_REACH = 0.012  # of the long side
-_LIKE_BACKDROP = 0.09
 _PURE = 0.1  # how near to 0 or 1 the alpha of a core must be
 _HARD = 1.5  # pixels on each side of a hard edge
 
@@ -58,24 +55,6 @@ def trimap_from_mask(colours: Colours, mask: Alpha, edge: Edge = "auto") -> Trim
     mask = resize(mask, *size)
     regions, alpha = _judged(resize(colours, *size), mask)
     return scale_trimap(_drawn(regions, alpha, mask, edge), *colours.shape[:2])
-
-
-def opened(colours: Colours, trimap: Trimap, see_through: Mask) -> tuple[Trimap, Mask]:
-    """The trimap with some parts left unknown, and those parts at its size.
-
-    The parts are only roughly placed. Any backdrop that is left beside them, and any sliver of foreground, would come
-    out as a solid scrap, so those are opened too.
-    """
-    shape, reach = see_through.shape, _SEE_THROUGH_REACH * max(see_through.shape)
-    small, labels = resize(colours, *shape), scale_trimap(trimap, *shape)
-    backdrop = colour_length(small - filled(small, labels == BACKGROUND, 1)) < _LIKE_BACKDROP
-    backdrop &= (labels != BACKGROUND) & (distance_to(see_through) < 7 * reach)
-    distance = distance_to(regions_touching(see_through | backdrop, see_through))
-    solid = (labels == FOREGROUND) & (distance > reach)
-    sliver = (distance < 3 * reach) & (distance_to(distance_to(~solid) > reach) > reach + 2)
-    doubted = resize((distance <= reach) | sliver, *trimap.shape) > 0.5
-    parts = resize(see_through, *trimap.shape) > 0.5
-    return np.where((doubted & (trimap == FOREGROUND)) | parts, np.uint8(UNKNOWN), trimap), parts
 
 
 def _judged(colours: Colours, mask: Alpha) -> tuple[Floats, Alpha]:

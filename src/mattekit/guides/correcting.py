@@ -69,7 +69,9 @@ def confined(selection: Selection, box: Sequence[float], elsewhere: Selection | 
     if elsewhere is not None and elsewhere.mask is not None:
         most_trimap, most_mask = elsewhere.trimap.copy(), resize(elsewhere.mask, *shape)
     most_trimap[inside], most_mask[inside] = FOREGROUND, 1
-    return Selection(np.minimum(selection.trimap, most_trimap), np.minimum(mask, most_mask))
+    return Selection(
+        np.minimum(selection.trimap, most_trimap), np.minimum(mask, most_mask), selection.see_through
+    )
 
 
 def spread_strokes(trimap: Trimap, outline: Alpha, strokes: Trimap, colours: Colours) -> Alpha | None:

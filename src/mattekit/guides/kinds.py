@@ -12,15 +12,25 @@ from mattekit.guides.cache import PictureCache
 from mattekit.guides.prompt import Prompt
 from mattekit.io import Source
 from mattekit.io.picture import name_of
+from mattekit.models.table import SAM
 from mattekit.needs import Footprint
 from mattekit.notices import Doubt, notify
-from mattekit.types import UNKNOWN, Alpha
+from mattekit.types import UNKNOWN, Alpha, Mask
 
 
 def _outlined(mask: Alpha, cache: PictureCache, manner: Manner) -> Selection:
     from mattekit.guides.band import trimap_from_mask
 
     return Selection(trimap_from_mask(cache.shown(), mask, manner.edge), mask)
+
+
+def _opened(selection: Selection, cache: PictureCache, parts: Mask | None) -> Selection:
+    from mattekit.guides.see_through import opened
+
+    if parts is None:
+        return selection
+    trimap, parts = opened(cache.shown(), selection.trimap, parts)
+    return Selection(trimap, selection.mask, parts)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -91,16 +101,11 @@ class FoundSubject(Guide):
     outlines: ClassVar = True
 
     def select(self, cache: PictureCache, manner: Manner) -> Selection:
-        from mattekit.guides.band import opened
-
         found = cache.subject()
         if found.doubt:
             notify(found.doubt, kind=Doubt)
-        selection = _outlined(found.mask, cache, manner)
-        if found.see_through is None or manner.edge == "hard":
-            return selection
-        trimap, see_through = opened(cache.shown(), selection.trimap, found.see_through)
-        return Selection(trimap, found.mask, see_through)
+        parts = None if manner.edge == "hard" else found.see_through
+        return _opened(_outlined(found.mask, cache, manner), cache, parts)
 
     def own_footprint(self) -> Footprint:
         return Footprint(models=600 << 20)
@@ -128,9 +133,15 @@ class Clicks(Corrector):
             object.__setattr__(self, name, getattr(prompt, name))
 
     def select(self, cache: PictureCache, manner: Manner) -> Selection:
+        from mattekit.guides.clicks import model_name
+        from mattekit.guides.subject import see_through_within
+
         self._check_inside(cache)
         mask = cache.segmenter().mask(self.points, self.not_points, self.box)
-        return self._confined(_outlined(mask, cache, manner))
+        # Whoever names a SAM of their own may have no way to fetch the finder's encoders.
+        opens = manner.edge != "hard" and model_name() == SAM.repository
+        parts = see_through_within(cache.shown(), mask) if opens else None
+        return self._confined(_opened(_outlined(mask, cache, manner), cache, parts))
 
     def correct(self, selection: Selection, cache: PictureCache, manner: Manner) -> Selection:
         from mattekit.guides.correcting import outline_of, redrawn
@@ -141,7 +152,7 @@ class Clicks(Corrector):
         return self._confined(redrawn(selection.trimap, outline, after, cache.shown(), manner.edge), before)
 
     def own_footprint(self) -> Footprint:
-        return Footprint(models=750 << 20)
+        return Footprint(models=1100 << 20)
 
     def own_models(self) -> object:
         from mattekit.guides.clicks import model_name

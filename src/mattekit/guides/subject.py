@@ -6,7 +6,8 @@ import numpy as np
 
 from mattekit.errors import InputError
 from mattekit.guides.features import features, load_encoders
-from mattekit.imaging.regions import region_areas, region_peaks, regions_touching
+from mattekit.guides.see_through import sure_parts
+from mattekit.imaging.regions import region_peaks
 from mattekit.imaging.resampling import distance_to, resize, shape_within
 from mattekit.models.session import Session, shared_session
 from mattekit.models.table import FINDER
@@ -16,7 +17,6 @@ from mattekit.types import Alpha, Colours, Floats, Mask
 _MASK_PIXELS = 500_000
 _SURE = 2.0  # a logit that each piece of the subject must reach somewhere, unless none does
 _FAINTEST = -3.0  # a picture with no logit above this has nothing in it to offer
-_LEAST_CLEAR = 0.08  # of the subject's area
 _DOUBTFUL = 0.05  # an uncertainty above which a person should look
 
 
@@ -55,24 +55,20 @@ def find_subject(colours: Colours, name: str = "the picture") -> Found:
         doubt = "it is unclear what belongs to the subject"
     size = shape_within(colours.shape, _MASK_PIXELS)
     mask = _probabilities(resize(_tidied(logits), *size))
-    return Found(mask, doubt, _see_through(clear, mask))
+    return Found(mask, doubt, sure_parts(clear, mask))
+
+
+def see_through_within(colours: Colours, mask: Alpha) -> Mask | None:
+    """The see-through parts of a subject that somebody else chose, given as a mask of any size."""
+    logits, mask = subject_logits(colours)[1], resize(mask, *shape_within(colours.shape, _MASK_PIXELS))
+    # Glass beside it, which the finder takes for part of its own subject, must not be added.
+    return sure_parts(np.where(resize(mask, *logits.shape) > 0.5, logits, -np.abs(logits)), mask)
 
 
 def subject_logits(colours: Colours) -> tuple[Floats, Floats]:
     """Of the picture squashed to a square: the subject's, 256×256, and its see-through parts', 64×64."""
     logits, clear = load_model().run(["logits", "clear"], features(colours))
     return logits, clear
-
-
-def _see_through(logits: Floats, mask: Alpha) -> Mask | None:
-    """A hole in a solid thing is worse than glass that is left solid, so only large and sure parts count."""
-    large = region_areas(logits > 0) > _LEAST_CLEAR * mask.mean() * logits.size
-    kept = large & (region_peaks(np.maximum(logits, 0)) > _SURE)
-    if not kept.any():
-        return None
-    clear = resize(np.where(kept, logits, -np.abs(logits)), *mask.shape) > 0
-    parts = regions_touching(clear, mask > 0.5)
-    return parts if parts.any() else None
 
 
 def _probabilities(logits: Floats) -> Floats:

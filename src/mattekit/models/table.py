@@ -44,6 +44,12 @@ SHEER: Final = Shipped(
     licence="MIT",
     path=_PACKAGE / "methods" / "transmatting" / "sheer.onnx",
 )
+PLATE: Final = Shipped(
+    name="plate",
+    purpose="mattes with a plate",
+    licence="MIT",
+    path=_PACKAGE / "methods" / "transmatting" / "plate.onnx",
+)
 FINDER: Final = Shipped(
     name="finder", purpose="finds the subject", licence="MIT", path=_PACKAGE / "guides" / "finder.onnx"
 )
@@ -52,12 +58,6 @@ EDGES: Final = Shipped(
     purpose="draws the trimap around a mask",
     licence="MIT",
     path=_PACKAGE / "guides" / "edges.onnx",
-)
-GLASS: Final = Shipped(
-    name="glass",
-    purpose="finds a mask's see-through parts",
-    licence="MIT",
-    path=_PACKAGE / "guides" / "glass.onnx",
 )
 DINOV2: Final = Hosted(
     name="dinov2-small",
@@ -84,5 +84,5 @@ SAM: Final = Hosted(
     megabytes=156,
 )
 
-SHIPPED: Final = (MATTING, SHEER, FINDER, EDGES)
+SHIPPED: Final = (MATTING, SHEER, PLATE, FINDER, EDGES)
 HOSTED: Final = (DINOV2, SAM)

@@ -15,7 +15,7 @@ from typing import Annotated, Any, Final, Literal
 from pydantic import Field, TypeAdapter, ValidationError
 
 from mattekit.errors import InputError, OptionError
-from mattekit.methods.transmatting.network.config import COMPACT, PAPER, SHEER, NetworkConfig
+from mattekit.methods.transmatting.network.config import COMPACT, PAPER, NetworkConfig
 
 CONFIG_VERSION: Final = 1
 
@@ -123,20 +123,6 @@ PRESETS: Final = {
         run=RunConfig(save_every=200, validate_every=1000),
     ),
 }
-PRESETS["sheer"] = dataclasses.replace(
-    PRESETS["compact"],
-    network=SHEER,
-    data=DataConfig(
-        batch=16,
-        scene_size=288,
-        crop_size=288,
-        reuse=4,
-        generated_share=0.5,
-        pulled_share=0.14,
-        rendered_share=0.44,
-        sheer_share=0.92,
-    ),
-)
 
 
 def changed(config: Config, changes: Mapping[str, Any], source: object = "the options") -> Config:

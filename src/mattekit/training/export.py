@@ -52,10 +52,10 @@ def export_network(network: Network, path: Path, *, half: bool = False) -> float
     config, graph = network.config, _Graph(copy.deepcopy(network).half().float() if half else network).eval()
     model = _traced(graph)
     if half:
-        store_in_half(model.graph)
+        _store_in_half(model.graph)
     model.metadata_props[METADATA_KEY] = Metadata(
         hints_version=config.hints_version,
-        pools_globally=config.pool_over != "nearby",
+        pools_globally=config.pool_over == "everything",
         context_size=sum(config.widths),
         network=dataclasses.asdict(config),
     ).to_json()
@@ -144,7 +144,7 @@ def _simplify(model: ir.Model) -> None:
             output.metadata_props.clear()
 
 
-def store_in_half(graph: ir.Graph) -> None:
+def _store_in_half(graph: ir.Graph) -> None:
     """Round the weights to 16 bits. onnxruntime widens them again as it opens the file."""
     for name, weight in list(graph.initializers.items()):
         if name.startswith(_PREFIX) and weight.dtype == ir.DataType.FLOAT and weight.const_value is not None:

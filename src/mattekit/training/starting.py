@@ -9,14 +9,14 @@ import torch
 from mattekit.errors import OptionError
 from mattekit.methods.transmatting.network.imagenet import load_imagenet
 from mattekit.methods.transmatting.network.model import Network
-from mattekit.models.table import MATTING, SHEER
+from mattekit.models.table import MATTING, PLATE, SHEER
 from mattekit.training.checkpoints import LAST, read_checkpoint
 from mattekit.training.config import Config, settings
 from mattekit.training.machine import Machine
 from mattekit.training.trainer import Trainer
 from mattekit.training.weights import load_network
 
-_SHIPPED = {"shipped": MATTING.path, "shipped-sheer": SHEER.path}
+_SHIPPED = {"shipped": MATTING.path, "shipped-sheer": SHEER.path, "shipped-plate": PLATE.path}
 
 _log = logging.getLogger("mattekit")
 

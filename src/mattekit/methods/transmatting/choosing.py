@@ -2,6 +2,7 @@
 
 Where little can be seen, smoke is likely to be dense and glass to be clear, and one small network that learns both
 does worse on each. With no known foreground, what the two pool from the whole subject says which to believe.
+Given a plate, `plate` takes the place of `compact`, which never learnt to read one.
 """
 
 import json
@@ -21,7 +22,7 @@ from mattekit.methods.base import Clues, Solved
 from mattekit.methods.transmatting.hints import compute_hints, input_planes
 from mattekit.methods.transmatting.runner import Runner
 from mattekit.methods.transmatting.scales import is_see_through, shrunk
-from mattekit.models.table import MATTING, SHEER
+from mattekit.models.table import MATTING, PLATE, SHEER
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Floats, Mask, Trimap
 
 WEIGHTS: Final = Path(__file__).with_name("vapour.json")
@@ -54,18 +55,19 @@ def by_the_right_network(
 
     if weights is not None:
         return Solved(run(weights, not whole))
+    dense = (PLATE if clues.plate else MATTING).path
     if clues.see_through is not None and trimap.max() == FOREGROUND:
         share, part = _around(clues.see_through, trimap)
-        alpha = run(MATTING.path, defers=True)
+        alpha = run(dense, defers=True)
         alpha[part] += share[part] * (run(SHEER.path, part=part) - alpha[part])
         return Solved(alpha, share)
     if not whole:
-        return Solved(run(MATTING.path, defers=True))
+        return Solved(run(dense, defers=True))
     unanchored = (trimap.min(), trimap.max()) == (BACKGROUND, UNKNOWN)
     vapour = vapour_share(colours, trimap, device) if unanchored and clues.see_through is None else 0
     if vapour in (0, 1):
-        return Solved(run(MATTING.path if vapour else SHEER.path), 1 - vapour)
-    return Solved((glass := run(SHEER.path)) + vapour * (run(MATTING.path) - glass), 1 - vapour)
+        return Solved(run(dense if vapour else SHEER.path), 1 - vapour)
+    return Solved((glass := run(SHEER.path)) + vapour * (run(dense) - glass), 1 - vapour)
 
 
 def _around(see_through: Mask, trimap: Trimap) -> tuple[Alpha, Part]:

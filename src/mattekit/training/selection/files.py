@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from mattekit.errors import InputError
 from mattekit.io.atomic import write_bytes
 from mattekit.models.session import open_session
-from mattekit.training.export import exported_weights, store_in_half, traced
+from mattekit.training.export import exported_weights, traced
 from mattekit.training.weights import load_weights
 
 
@@ -31,11 +31,6 @@ class _EdgeGraph(_FinderGraph):
         return regions[0].softmax(0), alpha[0, 0].sigmoid()
 
 
-class _GlassGraph(_FinderGraph):
-    def forward(self, pixels: Tensor) -> Tensor:  # type: ignore[override]
-        return self.network(pixels[None])[0][0, 0]
-
-
 def export_finder(network: nn.Module, path: Path) -> None:
     """It takes what `guides.features` gives."""
     shapes = {"tokens": (1025, 1152), "fine": (128, 128, 32), "middle": (64, 64, 64), "coarse": (32, 32, 256)}
@@ -48,14 +43,6 @@ def export_edges(network: nn.Module, path: Path) -> None:
     sides = {axis: 16 * torch.export.Dim(name, min=2) for axis, name in enumerate(["rows", "columns"])}
     graph = _EdgeGraph(_plain(network)).eval()
     _write(traced(graph, {"pixels": torch.zeros(64, 96, 4)}, {"pixels": sides}, ["regions", "alpha"]), path)
-
-
-def export_glass(network: nn.Module, path: Path) -> None:
-    """It takes `pixels`, 256×256×4."""
-    _write(
-        traced(_GlassGraph(_plain(network)).eval(), {"pixels": torch.zeros(256, 256, 4)}, None, ["clear"]),
-        path,
-    )
 
 
 def start_from(network: nn.Module, path: Path) -> None:
@@ -76,5 +63,4 @@ def _plain(network: nn.Module) -> nn.Module:
 
 def _write(model: ir.Model, path: Path) -> None:
     model.metadata_props["mattekit_weights_version"] = "1"
-    store_in_half(model.graph)
     write_bytes(path, ir.to_proto(model).SerializeToString())

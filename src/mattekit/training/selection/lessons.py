@@ -123,49 +123,6 @@ def _view_maker(open_views: Callable[[], Views]) -> Maker:
     return make
 
 
-class GlassLessons:
-    """From a pool of the finder's views, each warped and recoloured anew, since few real ones show glass."""
-
-    def __init__(self, open_views: Callable[[], Views], size: int, machine: Machine, batch: int) -> None:
-        def shrunk(parcel: Examples) -> Examples:
-            picture = functional.avg_pool2d(parcel.pop("picture").permute(0, 3, 1, 2).float(), 2)
-            return parcel | {"picture": picture.round().byte()}
-
-        self.pool = Pool(partial(_view_maker, open_views), size, machine, parcel=4, prepare=shrunk)
-        self._batch = batch
-
-    def loss(self, network: nn.Module, step: int) -> Tensor:
-        places = self.pool.draw(self._batch)
-        batch = {name: part[places] for name, part in self.pool.examples.items()}
-        clear = functional.interpolate(batch["clear"][:, None].float(), scale_factor=4.0, mode="bilinear")
-        with torch.autocast(places.device.type, enabled=False):
-            planes = _warped(torch.cat([batch["picture"], batch["alpha"][:, None], clear], 1) / 255)
-            pixels = torch.cat([_recoloured(planes[:, :3]), planes[:, 3:4]], 1)
-        (logits,) = network(pixels.permute(0, 2, 3, 1).contiguous())
-        return (
-            batch["clear_known"] * _entropy(logits.float(), functional.avg_pool2d(planes[:, 4:], 4))
-        ).mean()
-
-
-def _warped(planes: Tensor) -> Tensor:
-    turn, zoom, stretch, mirror, down, across = torch.randn(6, len(planes), device=planes.device)
-    cos, sin = (wave(0.25 * turn**3) * (0.2 * zoom - 0.1).exp() for wave in (torch.cos, torch.sin))
-    width = (0.15 * stretch).exp() * mirror.sign()
-    matrix = torch.stack([cos * width, -sin, 0.1 * across, sin * width, cos, 0.1 * down], 1).view(-1, 2, 3)
-    grid = functional.affine_grid(matrix, list(planes.shape), align_corners=False)
-    return functional.grid_sample(planes, grid, padding_mode="reflection", align_corners=False)
-
-
-def _recoloured(colours: Tensor) -> Tensor:
-    def noise(channels: int) -> Tensor:
-        return torch.randn(len(colours), channels, 1, 1, device=colours.device)
-
-    grey = colours.mean(1, keepdim=True)
-    colours = (grey + (colours - grey) * (0.35 * noise(1)).exp()).clamp(1e-3, 1) ** (0.3 * noise(1)).exp()
-    colours = colours * (0.12 * noise(1) + 0.1 * noise(3)).exp()
-    return (colours + 0.005 * noise(1) * torch.randn_like(colours)).clamp(0, 1)
-
-
 def _by_channel(values: Tensor, like: Tensor) -> Tensor:
     return values.view(len(like), *[1] * (like.ndim - 2), -1)
 

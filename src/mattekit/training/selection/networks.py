@@ -107,29 +107,3 @@ class EdgeNetwork(nn.Module):
             x = self.up[level](_doubled(self.narrow[level](x)) + skipped[level])
         logits = functional.pixel_shuffle(self.head(x), 2)
         return logits[:, :3], logits[:, 3:]
-
-
-class GlassNetwork(nn.Module):
-    """From a picture and its subject's mask, N×256×256×4, to logits of the see-through parts, 64×64."""
-
-    def __init__(self, widths: tuple[int, ...] = (24, 48, 72, 112)) -> None:
-        super().__init__()
-        self.down = nn.ModuleList(
-            nn.Sequential(_convolution(narrow, wide, 4, 2), *[_Residual(wide)] * (narrow > 4))
-            for narrow, wide in pairwise((4, *widths))
-        )
-        self.comparisons = nn.Sequential(
-            *(_Comparison(widths[-1]) for _ in range(2)), nn.LayerNorm(widths[-1])
-        )
-        self.narrow = nn.ModuleList(nn.Conv2d(wide, narrow, 1) for narrow, wide in pairwise(widths[1:]))
-        self.up = nn.ModuleList(_convolution(width, width) for width in widths[1:-1])
-        self.head = nn.Conv2d(widths[1], 1, 1)
-
-    def forward(self, pixels: Tensor) -> tuple[Tensor]:
-        x, skipped = _planes(4 * pixels - 2), []
-        for stage in self.down:
-            skipped.append(x := stage(x))
-        x = _planes(self.comparisons(x.permute(0, 2, 3, 1)))
-        for level in reversed(range(len(self.up))):
-            x = self.up[level](_doubled(self.narrow[level](x)) + skipped[level + 1])
-        return (self.head(x),)

@@ -9,11 +9,10 @@ from typing import Literal
 
 import cv2
 import torch
-from torch import nn
 
 from mattekit.errors import needs_extra
 from mattekit.models.hub import fetch
-from mattekit.models.table import DINOV2, EDGES, FINDER, GLASS, SAM, Shipped
+from mattekit.models.table import DINOV2, EDGES, FINDER, SAM
 from mattekit.runtime.threads import available_cores
 from mattekit.training.config import RunConfig
 from mattekit.training.generator.photos import Photos
@@ -27,25 +26,18 @@ from mattekit.training.selection.lessons import (
     EdgeLessons,
     FinderLessons,
     FreshFinderLessons,
-    GlassLessons,
     Lessons,
     encode_views,
 )
-from mattekit.training.selection.networks import EdgeNetwork, Finder, GlassNetwork
+from mattekit.training.selection.networks import EdgeNetwork, Finder
 from mattekit.training.selection.views import Views
 
-_KINDS: dict[str, tuple[Callable[[], nn.Module], Shipped, float, Callable[[nn.Module, Path], None]]] = {
-    "finder": (Finder, FINDER, 1e-3, files.export_finder),
-    "edges": (EdgeNetwork, EDGES, 3e-3, files.export_edges),
-    "glass": (GlassNetwork, GLASS, 2e-3, files.export_glass),
-}
-"""Each network, its shipped file, its rate, and what exports it."""
-_GLASS_REPEATS = 4
+_RATES = {"finder": 1.5e-3, "edges": 3e-3}
 _MOST_WORKERS = 5  # each holds all the photographs
 
 
 def train(
-    which: Literal["finder", "edges", "glass"],
+    which: Literal["finder", "edges"],
     run: Path,
     *,
     labelled: Path,
@@ -60,27 +52,23 @@ def train(
     report: Callable[[str], object],
 ) -> Path:
     """Returns the exported file. `start` is "shipped", a checkpoint or an exported file."""
-    make, shipped, rate, export = _KINDS[which]
+    finds = which == "finder"
     torch.manual_seed(seed)
     cv2.setNumThreads(0)
-    network = make()
+    network = Finder() if finds else EdgeNetwork()
     if start is not None:
-        files.start_from(network, shipped.path if start == "shipped" else Path(start))
+        files.start_from(network, (FINDER if finds else EDGES).path if start == "shipped" else Path(start))
     read_labelled(labelled)  # a wrong folder is named before anything slow
     open_views = partial(_views, labelled, photos, list_renders(rendered)[1] if rendered else [], seed)
     run.mkdir(parents=True, exist_ok=True)
     with open_machine(RunConfig(workers=0), device, threads) as machine, ExitStack() as stack:
         lessons: Lessons
-        if on_gpu := machine.device.type == "cuda":
-            machine = replace(machine, workers=min(available_cores(), _MOST_WORKERS))
-        if which == "edges":
+        if not finds:
             lessons = EdgeLessons(Crops(read_labelled(labelled), photos, seed), machine.device)
-        elif which == "glass":
-            lessons = GlassLessons(partial(open_views, _GLASS_REPEATS), views, machine, 64 if on_gpu else 8)
-            stack.callback(lessons.pool.close)
-        elif on_gpu:
+        elif machine.device.type == "cuda":
             with needs_extra("train", "training the finder on a GPU"):
                 from mattekit.training.selection.encoders import Encoders
+            machine = replace(machine, workers=min(available_cores(), _MOST_WORKERS))
             lessons = FreshFinderLessons(open_views, Encoders(fetch(DINOV2), fetch(SAM)), views, machine)
             stack.callback(lessons.pool.close)
         else:
@@ -94,16 +82,13 @@ def train(
             lessons,
             machine,
             minutes=minutes,
-            rate=rate,
+            rate=_RATES[which],
             checkpoint=checkpoint,
             report=report,
         )
-    export(network, exported := run / f"{which}.onnx")
+    (files.export_finder if finds else files.export_edges)(network, exported := run / f"{which}.onnx")
     return exported
 
 
-def _views(labelled: Path, photos: Path, renders: list[Path], seed: int, repeats: int = 2) -> Views:
-    """Few photographs show anything see-through, so each of those comes `repeats` times as often."""
-    items = read_labelled(labelled)
-    items += [item for item in items if item.clear is not None] * (repeats - 1)
-    return Views(items, Photos(photos), seed, renders)
+def _views(labelled: Path, photos: Path, renders: list[Path], seed: int) -> Views:
+    return Views(read_labelled(labelled), Photos(photos), seed, renders)

@@ -39,7 +39,7 @@ class NetworkConfig:
     fusion: bool = True
     fusion_local: bool = True
     fusion_global: bool = True
-    pool_over: Literal["everything", "unknown", "nearby"] = "everything"
+    pool_over: Literal["everything", "nearby"] = "everything"
     link_kernel: int = 3
 
     decoder_widths: PerStage = (256, 128, 64, 32)
@@ -90,17 +90,6 @@ COMPACT: Final = NetworkConfig(
     decoder_widths=(96, 64, 48, 32),
     decoder_depths=(2, 2, 1, 1),
     head_gain=True,
-)
-
-SHEER: Final = dataclasses.replace(
-    COMPACT,
-    plates=True,
-    widths=(64, 96, 160, 256),
-    depths=(1, 2, 4, 3),
-    heads=(1, 3, 5, 8),
-    window=9,  # at the coarsest stride, all of a 288-pixel copy
-    pool_over="unknown",
-    decoder_widths=(160, 96, 64, 32),
 )
 
 _NO_TOKENS: dict[str, Any] = {"concatenate_trimap": True, "extractor_tokens": False, "token_stages": ()}

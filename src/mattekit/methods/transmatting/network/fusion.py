@@ -17,11 +17,6 @@ def pooled_everywhere(features: Tensor) -> Tensor:
     return features.mean((2, 3), keepdim=True, dtype=torch.float32)
 
 
-def pooled_where(features: Tensor, weights: Tensor) -> Tensor:
-    """The weighted mean, N×C×1×1, so that an object's does not depend on how much background is around it."""
-    return pooled_everywhere(features * weights.to(features.dtype)) / (pooled_everywhere(weights) + 1e-6)
-
-
 def pooled_nearby(features: Tensor, weights: Tensor, cell: int) -> Tensor:
     """For each `cell`×`cell` part of the features, their weighted mean over its neighbourhood.
 

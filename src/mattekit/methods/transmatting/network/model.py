@@ -9,12 +9,7 @@ from torch.nn import functional
 from mattekit.methods.transmatting.hints import COLOUR_TRIPLES, HINT_CHANNELS, MATTE_CHANNEL
 from mattekit.methods.transmatting.network.config import COARSEST_STRIDE, STAGES, NetworkConfig
 from mattekit.methods.transmatting.network.decoder import DecoderLevel, Head
-from mattekit.methods.transmatting.network.fusion import (
-    Fusion,
-    pooled_everywhere,
-    pooled_nearby,
-    pooled_where,
-)
+from mattekit.methods.transmatting.network.fusion import Fusion, pooled_everywhere, pooled_nearby
 from mattekit.methods.transmatting.network.layers import convolution, residual_blocks
 from mattekit.methods.transmatting.network.tokens import (
     BACKGROUND_SHARE,
@@ -108,7 +103,9 @@ class Network(nn.Module):
             features.append(output)
 
         means = [
-            self._pooled(level, share[:, UNKNOWN_SHARE], 2 ** (STAGES - 1 - index))
+            pooled_nearby(level, share[:, UNKNOWN_SHARE], 2 ** (STAGES - 1 - index))
+            if self.config.pool_over == "nearby"
+            else pooled_everywhere(level)
             for index, (level, share) in enumerate(zip(features[2:], shares[1:], strict=True))
         ]
         guide = torch.cat(means, 1)
@@ -130,15 +127,6 @@ class Network(nn.Module):
         gate, correction = output.chunk(2, 1)
         matte = hints[:, MATTE_CHANNEL : MATTE_CHANNEL + 1]
         return Prediction(matte + gate * (matte - 0.5) + correction, own)
-
-    def _pooled(self, features: Tensor, unknown: Tensor, cell: int) -> Tensor:
-        if self.config.pool_over == "nearby":
-            return pooled_nearby(features, unknown, cell)
-        return (
-            pooled_where(features, unknown)
-            if self.config.pool_over == "unknown"
-            else pooled_everywhere(features)
-        )
 
     def _inputs(self, image: Tensor, trimap: Tensor, hints: Tensor | None) -> Tensor:
         planes = [(image - _MEAN) / _DEVIATION]
