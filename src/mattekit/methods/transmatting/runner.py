@@ -10,7 +10,7 @@ from mattekit.errors import InputError
 from mattekit.methods.transmatting.deferring import Deference
 from mattekit.methods.transmatting.hints import Surroundings, input_planes, pamm_matte
 from mattekit.methods.transmatting.model_file import Model, open_model
-from mattekit.methods.transmatting.tiling import blend_tiles, plan_tiles
+from mattekit.methods.transmatting.tiling import blend_tiles, is_narrow, plan_tiles
 from mattekit.runtime.threads import thread_count
 from mattekit.types import UNKNOWN, Alpha, Colours, Floats, Trimap
 
@@ -45,11 +45,10 @@ class Runner:
                 "the trimap is all unknown: mark some background in black or foreground in white"
             )
         level = _level(colours, trimap)
-        # A network that pools over everything is better the more it sees, and a GPU takes large tiles as quickly.
-        lean = self.device == "cpu" and not self.model().metadata.pools_globally
-        tiles = plan_tiles(
-            trimap, most=_MOST_PIXELS, margin=8 if lean else 32, overhead=_OVERHEAD if lean else math.inf
-        )
+        # Wide hair and glass gain from context, as does a network that pools over everything. A GPU has time to spare.
+        lean = self.device == "cpu" and not self.model().metadata.pools_globally and is_narrow(trimap)
+        margin, overhead = (8, _OVERHEAD) if lean else (32, math.inf)
+        tiles = plan_tiles(trimap, most=_MOST_PIXELS, margin=margin, overhead=overhead)
         if level != 1:
             colours, plate = colours / level, None if plate is None else plate / level
         # Tiles side by side use cores better than threads within a tile do.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mattekit.imaging.filters import ramp
+from mattekit.imaging.filters import erode, ramp
 from mattekit.imaging.regions import extent
 from mattekit.runtime.threads import parallel_map
 from mattekit.solvers.stencil import occupied_cells
@@ -69,6 +69,12 @@ def plan_tiles(trimap: Trimap, *, most: int, margin: int, overhead: float = math
     tiles = [(_span(box, 0, margin, len(trimap)), _span(box, 1, margin, trimap.shape[1])) for box in boxes]
     # The largest first, so that no core is left with one at the end.
     return sorted(tiles, key=lambda tile: -len(tile[0].weights) * len(tile[1].weights))
+
+
+def is_narrow(trimap: Trimap) -> bool:
+    """Whether nearly all of the unknown region is a band under 50 pixels wide."""
+    cells = occupied_cells(trimap == UNKNOWN, _CELL)
+    return np.count_nonzero(erode(cells, 3)) < 0.1 * np.count_nonzero(cells)
 
 
 def blend_tiles(
