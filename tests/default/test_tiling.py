@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mattekit.methods.transmatting.hints import cropped
-from mattekit.methods.transmatting.tiling import blend_tiles, plan_tiles
+from mattekit.methods.transmatting.tiling import blend_tiles, is_narrow, plan_tiles
 
 
 def blotchy_trimap(seed):
@@ -45,3 +45,9 @@ def test_a_ring_is_covered_by_far_less_than_its_square():
     distance = np.hypot(*np.ogrid[-500:500, -500:500])
     tiles = plan_tiles(np.where(np.abs(distance - 450) < 10, 128, 0), most=1000**2, margin=8, overhead=4000)
     assert sum(np.prod([span.seen.stop - span.seen.start for span in tile]) for tile in tiles) < 0.55 * 920**2
+
+
+@pytest.mark.parametrize(("width", "narrow"), [(10, True), (30, True), (100, False)])
+def test_a_band_is_narrow_by_its_width_and_not_its_length(width, narrow):
+    distance = np.hypot(*np.ogrid[-500:500, -500:500])
+    assert is_narrow(np.where(np.abs(distance - 400) < width / 2, 128, 0)) == narrow
