@@ -74,7 +74,7 @@ def plan_tiles(trimap: Trimap, *, most: int, margin: int, overhead: float = math
 def is_narrow(trimap: Trimap) -> bool:
     """Whether nearly all of the unknown region is a band under 50 pixels wide."""
     cells = occupied_cells(trimap == UNKNOWN, _CELL)
-    return np.count_nonzero(erode(cells, 3)) < 0.1 * np.count_nonzero(cells)
+    return bool(np.count_nonzero(erode(cells, 3)) < 0.1 * np.count_nonzero(cells))
 
 
 def blend_tiles(
