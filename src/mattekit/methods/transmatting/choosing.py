@@ -47,10 +47,11 @@ def by_the_right_network(
 ) -> Solved:
     """`matte` with the user's own weights, or else with one or both of the shipped networks."""
     whole = is_see_through(colours, trimap)
+    behind = cache(clues.plate) if clues.plate else None  # two networks may ask for it
 
     def run(path: str | os.PathLike[str], defers: bool = False, part: Part = _ALL) -> Alpha:
         runner = Runner(path, device, defers)
-        plate = clues.plate()[part] if clues.plate and runner.model().metadata.takes_plate else None
+        plate = behind()[part] if behind and runner.model().metadata.takes_plate else None
         return matte(runner, np.ascontiguousarray(colours[part]), np.ascontiguousarray(trimap[part]), plate)
 
     if weights is not None:
