@@ -1,6 +1,5 @@
 """The one place that opens onnxruntime."""
 
-import contextlib
 import ctypes
 import functools
 import os
@@ -9,7 +8,8 @@ import weakref
 from pathlib import Path
 from typing import Any, Final, TypeAlias
 
-from mattekit.errors import InputError, OptionError, UnavailableError
+from mattekit.errors import OptionError, UnavailableError
+from mattekit.models.stored import damaged, file_version, read_model
 from mattekit.runtime.cancelling import current_cancellation
 from mattekit.runtime.memory import return_freed_memory
 
@@ -43,10 +43,7 @@ def open_session(path: str | os.PathLike[str], device: str = "cpu", threads: int
         )
     if device == "cuda":
         onnxruntime.preload_dlls()  # or it would not find the CUDA that pip installed
-    try:
-        content = Path(path).read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read the weights {path}: {error.strerror}") from error
+    content = read_model(path)
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
@@ -59,7 +56,7 @@ def open_session(path: str | os.PathLike[str], device: str = "cpu", threads: int
         if device == "cuda":
             open_session(path)  # if the file is at fault, this says so
             raise UnavailableError(f"CUDA did not start: {' '.join(str(error).split())}") from error
-        raise InputError(f"{path} is damaged or not an ONNX model") from error
+        raise damaged(path) from error
     if provider not in session.get_providers():
         raise UnavailableError("CUDA did not start: check the GPU's driver and onnxruntime-gpu's libraries")
     _open.add(session)
@@ -92,12 +89,8 @@ def simplified(model: bytes) -> bytes:
 
 def shared_session(path: Path, device: str = "cpu", threads: int = 1) -> Session:
     """`open_session`, once for each process, and again only if the file has changed."""
-    version = None
-    with contextlib.suppress(OSError):  # `open_session` names the cause
-        status = path.stat()
-        version = status.st_ino, status.st_size, status.st_mtime_ns
     with _turns.setdefault(path, threading.Lock()):
-        return _cached(path, version, device, threads)
+        return _cached(path, file_version(path), device, threads)
 
 
 @functools.lru_cache(maxsize=12)

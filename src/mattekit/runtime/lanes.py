@@ -3,6 +3,8 @@
 The sixteen are either the same quantity in sixteen windows or a 4×4 brick in row order. Arithmetic, `abs` and
 comparisons work between lanes and with plain numbers. The functions here say in NumPy what the rest means. In a
 compiled kernel each gives way to its namesake in `vectors`, which uses vector registers and checks no index.
+
+From a float32 array, `load_native` gives singles, which are twice as fast. Beside doubles they become doubles.
 """
 
 import math
@@ -65,12 +67,21 @@ def sqrt(value: Lanes) -> Lanes:
     return np.sqrt(splat(value))
 
 
+def exponential(singles: Lanes) -> Lanes:
+    """To five digits, for values from −80 to 80."""
+    return np.exp(singles)
+
+
 def any_lane(flags: Lanes) -> bool:
     return bool(flags.any())
 
 
 def total(value: Lanes) -> float:
     return float(value.sum())
+
+
+def largest(value: Lanes) -> float:
+    return float(value.max())
 
 
 def four_totals(a: Lanes, b: Lanes, c: Lanes, d: Lanes) -> Lanes:
@@ -99,6 +110,11 @@ def load(array: NDArray[Any], *index: Index) -> Lanes:
     return splat(_from(array, index)[:LANES])
 
 
+def load_native(array: NDArray[Any], *index: Index) -> Lanes:
+    """`load`, in the array's own precision."""
+    return _from(array, index)[:LANES].copy()
+
+
 def store(array: NDArray[Any], value: Lanes, *index: Index) -> None:
     _from(array, index)[:LANES] = value
 
@@ -111,6 +127,10 @@ def _brick(array: NDArray[Any], index: tuple[Index, ...]) -> NDArray[Any]:
 def load_brick(array: NDArray[Any], *index: Index) -> Lanes:
     """`load_brick(a, y, x)` is `a[y : y + 4, x : x + 4]`."""
     return splat(_brick(array, index).ravel())
+
+
+def load_native_brick(array: NDArray[Any], *index: Index) -> Lanes:
+    return _brick(array, index).flatten()
 
 
 def store_brick(array: NDArray[Any], value: Lanes, *index: Index) -> None:

@@ -1,5 +1,6 @@
 """The machine's side of `lanes`: its type, its operators, and an intrinsic named after each of its functions."""
 
+import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,6 +13,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from mattekit.runtime.lanes import BRICK, LANES
 
 _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
+_SINGLES = ir.VectorType(ir.FloatType(), LANES)
 _FLAGS = ir.VectorType(ir.IntType(1), LANES)
 _INDEX = ir.IntType(32)
 
@@ -24,8 +26,9 @@ class _FlagsType(types.Type):
     pass
 
 
-_lanes, _flags = _LanesType("lanes"), _FlagsType("lane_flags")
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _DOUBLES))
+_lanes, _singles, _flags = _LanesType("lanes"), _LanesType("single_lanes"), _FlagsType("lane_flags")
+_VECTORS = {_lanes: _DOUBLES, _singles: _SINGLES}
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTORS[kind]))
 register_model(_FlagsType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLAGS))
 
 
@@ -34,27 +37,38 @@ def _shuffle(builder: Any, first: Any, order: Sequence[int], second: Any = None)
     return builder.shuffle_vector(first, first if second is None else second, pattern)
 
 
-def _spread(context: Any, builder: Any, value: Any, kind: Any) -> Any:
-    if kind in (_lanes, _flags):
+def _precision(*operands: Any) -> Any:
+    """The kind of lanes that an operation works in: doubles, unless singles are all that it has."""
+    return _singles if _singles in operands and _lanes not in operands else _lanes
+
+
+def _spread(context: Any, builder: Any, value: Any, kind: Any, precision: Any = _lanes) -> Any:
+    if kind == _singles and precision == _lanes:
+        return builder.fpext(value, _DOUBLES)
+    if kind in (_lanes, _singles, _flags):
         return value
-    number = context.cast(builder, value, kind, types.float64)
-    return _shuffle(builder, builder.insert_element(_DOUBLES(None), number, _INDEX(0)), [0] * LANES)
+    number = context.cast(builder, value, kind, types.float32 if precision == _singles else types.float64)
+    return _shuffle(
+        builder, builder.insert_element(_VECTORS[precision](None), number, _INDEX(0)), [0] * LANES
+    )
 
 
 def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
     """Code generation for an operation whose plain-number operands stand for every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        operands = [_spread(context, builder, *pair) for pair in zip(values, signature.args, strict=True)]
-        return emit(builder, *operands)
+        precision, pairs = _precision(*signature.args), zip(values, signature.args, strict=True)
+        return emit(builder, *(_spread(context, builder, *pair, precision) for pair in pairs))
 
     return generate
 
 
 def _define_operator(function: Any, result: Any, emit: Callable[..., Any], operand: Any = _lanes) -> None:
     def binary(left: Any, right: Any) -> Any:
-        fits = all(kind == operand or isinstance(kind, types.Number) for kind in (left, right))
-        return result if fits and operand in (left, right) else None
+        vectors = [kind for kind in (left, right) if not isinstance(kind, types.Number)]
+        if not vectors or not all(isinstance(kind, type(operand)) for kind in vectors):
+            return None
+        return _precision(left, right) if result == _lanes else result
 
     type_callable(function)(lambda context: binary)
     kind = type(operand)
@@ -68,9 +82,9 @@ def _define_unary(function: Any, emit: Callable[..., Any], operand: Any = _lanes
 
 
 def _call_llvm(builder: Any, name: str, value: Any) -> Any:
-    declared = ir.FunctionType(_DOUBLES, [_DOUBLES])
+    declared, bits = ir.FunctionType(value.type, [value.type]), 32 if value.type == _SINGLES else 64
     return builder.call(
-        cgutils.get_or_insert_function(builder.module, declared, f"llvm.{name}.v16f64"), [value]
+        cgutils.get_or_insert_function(builder.module, declared, f"llvm.{name}.v16f{bits}"), [value]
     )
 
 
@@ -105,22 +119,41 @@ def where(typing: Any, flags: Any, yes: Any, no: Any) -> Any:
 
 
 def _chooser(symbol: str) -> Callable[..., Any]:
-    return _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(symbol, a, b), a, b))
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(symbol, a, b), a, b)
 
 
 @intrinsic
 def minimum(typing: Any, left: Any, right: Any) -> Any:
-    return _lanes(left, right), _chooser("<")
+    return _precision(left, right)(left, right), _lanewise(_chooser("<"))
 
 
 @intrinsic
 def maximum(typing: Any, left: Any, right: Any) -> Any:
-    return _lanes(left, right), _chooser(">")
+    return _precision(left, right)(left, right), _lanewise(_chooser(">"))
 
 
 @intrinsic
 def sqrt(typing: Any, value: Any) -> Any:
     return _lanes(value), _lanewise(lambda builder, lanes: _call_llvm(builder, "sqrt", lanes))
+
+
+@intrinsic
+def exponential(typing: Any, value: Any) -> Any:
+    def emit(builder: Any, singles: Any) -> Any:
+        # eˣ = 2ⁿ·eʳ. The whole number n goes into the exponent's bits, and r is small enough for a short series.
+        def all_of(number: float, kind: Any = _SINGLES) -> Any:
+            return kind([number] * LANES)
+
+        whole = _call_llvm(builder, "rint", builder.fmul(singles, all_of(1 / math.log(2))))
+        rest, series = builder.fsub(singles, builder.fmul(whole, all_of(math.log(2)))), all_of(1 / 120)
+        for coefficient in (1 / 24, 1 / 6, 1 / 2, 1.0, 1.0):
+            product = builder.fmul(series, rest, flags=["contract"])
+            series = builder.fadd(product, all_of(coefficient), flags=["contract"])
+        words = ir.VectorType(_INDEX, LANES)
+        biased = builder.add(builder.fptosi(whole, words), all_of(127, words))
+        return builder.fmul(series, builder.bitcast(builder.shl(biased, all_of(23, words)), _SINGLES))
+
+    return _singles(_singles), _lanewise(emit)
 
 
 @intrinsic
@@ -132,18 +165,30 @@ def any_lane(typing: Any, flags: Any) -> Any:
     return types.boolean(flags), _lanewise(emit)
 
 
-def _fold(builder: Any, value: Any, distances: Sequence[int]) -> Any:
+_sum = _instruction("fadd")
+
+
+def _fold(builder: Any, value: Any, distances: Sequence[int], emit: Callable[..., Any] = _sum) -> Any:
     for distance in distances:
-        value = builder.fadd(value, _shuffle(builder, value, [lane ^ distance for lane in range(LANES)]))
+        value = emit(builder, value, _shuffle(builder, value, [lane ^ distance for lane in range(LANES)]))
     return value
+
+
+def _reduction(value: Any, combine: Callable[..., Any]) -> Any:
+    def emit(builder: Any, lanes: Any) -> Any:
+        return builder.extract_element(_fold(builder, lanes, (8, 4, 2, 1), combine), _INDEX(0))
+
+    return (types.float32 if value == _singles else types.float64)(value), _lanewise(emit)
 
 
 @intrinsic
 def total(typing: Any, value: Any) -> Any:
-    def emit(builder: Any, lanes: Any) -> Any:
-        return builder.extract_element(_fold(builder, lanes, (8, 4, 2, 1)), _INDEX(0))
+    return _reduction(value, _sum)
 
-    return types.float64(value), _lanewise(emit)
+
+@intrinsic
+def largest(typing: Any, value: Any) -> Any:
+    return _reduction(value, _chooser(">"))
 
 
 @intrinsic
@@ -196,8 +241,8 @@ class _Memory:
         return self.builder.load(self._pointer(count, row), align=4, typ=ir.VectorType(self.element, count))
 
     def write(self, value: Any, count: int, row: int = 0) -> None:
-        if self.element != _DOUBLES.element:
-            value = self.builder.fptrunc(value, ir.VectorType(self.element, LANES))
+        if self.element != value.type.element:
+            value = self.builder.fptrunc(value, _SINGLES)
         part = _shuffle(self.builder, value, range(row * count, (row + 1) * count))
         self.builder.store(part, self._pointer(count, row), align=4)
 
@@ -205,19 +250,21 @@ class _Memory:
         return value if self.element == _DOUBLES.element else self.builder.fpext(value, _DOUBLES)
 
 
-def _access(array: Any, index: Any, emit: Callable[..., Any], value: Any = None) -> Any:
+def _access(array: Any, index: Any, emit: Callable[..., Any], value: Any = None, native: bool = False) -> Any:
     if not (isinstance(array, types.Array) and array.layout == "C" and isinstance(array.dtype, types.Float)):
         return None
+    own = _singles if array.dtype == types.float32 else _lanes
+    read = own if native else _lanes
     indices = types.StarArgTuple.from_types([types.unliteral(kind) for kind in index])
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         memory = _Memory(context, builder, signature, values)
         if value is None:
-            return memory.widen(emit(memory))
-        emit(memory, _spread(context, builder, values[1], signature.args[1]))
+            return memory.widen(emit(memory)) if read == _lanes else emit(memory)
+        emit(memory, _spread(context, builder, values[1], signature.args[1], _precision(own, value)))
         return context.get_dummy_value()
 
-    return (_lanes(array, indices) if value is None else types.none(array, value, indices)), generate
+    return (read(array, indices) if value is None else types.none(array, value, indices)), generate
 
 
 @intrinsic
@@ -226,18 +273,29 @@ def load(typing: Any, array: Any, *index: Any) -> Any:
 
 
 @intrinsic
+def load_native(typing: Any, array: Any, *index: Any) -> Any:
+    return _access(array, index, lambda memory: memory.read(LANES), native=True)
+
+
+@intrinsic
 def store(typing: Any, array: Any, value: Any, *index: Any) -> Any:
     return _access(array, index, lambda memory, lanes: memory.write(lanes, LANES), value)
 
 
+def _read_brick(memory: _Memory) -> Any:
+    rows = [memory.read(BRICK, row) for row in range(BRICK)]
+    top, bottom = (_shuffle(memory.builder, rows[row], range(8), rows[row + 1]) for row in (0, 2))
+    return _shuffle(memory.builder, top, range(LANES), bottom)
+
+
 @intrinsic
 def load_brick(typing: Any, array: Any, *index: Any) -> Any:
-    def emit(memory: _Memory) -> Any:
-        rows = [memory.read(BRICK, row) for row in range(BRICK)]
-        top, bottom = (_shuffle(memory.builder, rows[row], range(8), rows[row + 1]) for row in (0, 2))
-        return _shuffle(memory.builder, top, range(LANES), bottom)
+    return _access(array, index, _read_brick)
 
-    return _access(array, index, emit)
+
+@intrinsic
+def load_native_brick(typing: Any, array: Any, *index: Any) -> Any:
+    return _access(array, index, _read_brick, native=True)
 
 
 @intrinsic

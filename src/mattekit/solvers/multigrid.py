@@ -10,6 +10,8 @@ from mattekit.runtime.lanes import (
     four_totals,
     load,
     load_brick,
+    load_native,
+    load_native_brick,
     load_row,
     prefetch,
     splat,
@@ -51,7 +53,7 @@ class Multigrid:
         forward, backward = (
             alternating(
                 [
-                    bound(_smooth, bricks, stencil, inverses, *vectors, np.empty(LANES), step, *band)
+                    bound(_smooth, bricks, stencil, inverses, *vectors, np.empty(LANES, np.float32), step, *band)
                     for band in bands.ranges
                 ]
             )
@@ -103,7 +105,7 @@ def _invert_bricks(
 
 @kernel
 def _smooth(
-    bricks: Indices, stencil: Floats, inverses: Floats, rhs: Doubles, field: Floats, residual: Doubles,
+    bricks: Indices, stencil: Floats, inverses: Floats, rhs: Doubles, field: Floats, residual: Floats,
     step: int, start: int, stop: int,
 ) -> float:  # fmt: skip
     """Solve each brick in turn given its neighbours, and return rhsᵀ·field."""
@@ -115,12 +117,13 @@ def _smooth(
         for line in range(stencil.shape[1] * stencil.shape[2]):  # processors do not foresee a backward sweep
             prefetch(stencil, brick + 2 * step, 0, line)
         store(residual, load(rhs, brick) - apply_stencil(stencil, brick, field, top, left), 0)
-        even, odd = load_brick(field, top + radius, left + radius), splat(0.0)
+        even = load_native_brick(field, top + radius, left + radius)
+        odd = even * 0
         for i in range(0, LANES, 2):
             prefetch(inverses, brick + 2 * step, i)
             prefetch(inverses, brick + 2 * step, i + 1)
-            even += residual[i] * load(inverses, brick, i)
-            odd += residual[i + 1] * load(inverses, brick, i + 1)
+            even += residual[i] * load_native(inverses, brick, i)
+            odd += residual[i + 1] * load_native(inverses, brick, i + 1)
         store_brick(field, even + odd, top + radius, left + radius)
         agreement += (even + odd) * load(rhs, brick)
     return total(agreement)

@@ -18,8 +18,9 @@ from mattekit.runtime.lanes import (
     LANES,
     Lanes,
     aligned_zeros,
-    load,
     load_brick,
+    load_native,
+    load_native_brick,
     splat,
     store,
     total,
@@ -87,7 +88,9 @@ class System:
         """The matte for a packed solution, clipped, with known pixels as the trimap has them."""
         alpha = (self.trimap == FOREGROUND).astype(np.float32)
         unknown = self.unknown > 0
-        alpha.ravel()[_positions(self.bricks, alpha.shape)[unknown]] = np.clip(solution[unknown] + 0.5, 0, 1)
+        alpha.ravel()[brick_pixels(self.bricks, alpha.shape)[unknown]] = np.clip(
+            solution[unknown] + 0.5, 0, 1
+        )
         return alpha
 
 
@@ -130,7 +133,7 @@ def number_cells(occupied: Mask) -> tuple[Indices, Indices]:
     return cells, numbers
 
 
-def _positions(bricks: Indices, shape: tuple[int, ...]) -> NDArray[np.intp]:
+def brick_pixels(bricks: Indices, shape: tuple[int, ...]) -> NDArray[np.intp]:
     """Flat pixel indices, bricks × LANES. Lanes that overhang the picture repeat its edge."""
     rows, columns = (
         np.minimum(BRICK * bricks[:, axis, None] + np.arange(BRICK), shape[axis] - 1) for axis in (0, 1)
@@ -141,7 +144,7 @@ def _positions(bricks: Indices, shape: tuple[int, ...]) -> NDArray[np.intp]:
 def _pack(picture: NDArray[Any], bricks: Indices) -> NDArray[Any]:
     height, width = picture.shape[:2]
     packed = np.take(
-        picture.reshape(height * width, *picture.shape[2:]), _positions(bricks, picture.shape), axis=0
+        picture.reshape(height * width, *picture.shape[2:]), brick_pixels(bricks, picture.shape), axis=0
     )
     by_row = packed.reshape(len(bricks), BRICK, BRICK, -1)
     by_row[bricks[:, 0] == height // BRICK, height % BRICK :] = 0
@@ -151,18 +154,18 @@ def _pack(picture: NDArray[Any], bricks: Indices) -> NDArray[Any]:
 
 @subroutine
 def apply_stencil(stencil: Field, brick: int, field: Field, top: int, left: int) -> Lanes:
-    """One brick of A·field, where (top, left) is the brick's first pixel in the picture."""
-    result = splat(0.0)
+    """One brick of A·field, where (top, left) is the brick's first pixel in the picture. It has A's precision."""
+    result = zero = load_native(stencil, brick) * 0
     if stencil.shape[1] == 5:  # the usual size, spelled out so that the loops unroll
         for dy in range(5):
-            row = splat(0.0)
+            row = zero
             for dx in range(5):
-                row += load(stencil, brick, dy, dx) * load_brick(field, top + dy, left + dx)
+                row += load_native(stencil, brick, dy, dx) * load_native_brick(field, top + dy, left + dx)
             result += row
     else:
         for dy in range(stencil.shape[1]):
             for dx in range(stencil.shape[1]):
-                result += load(stencil, brick, dy, dx) * load_brick(field, top + dy, left + dx)
+                result += load_native(stencil, brick, dy, dx) * load_native_brick(field, top + dy, left + dx)
     return result
 
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, Final
 
 import numpy as np
-import onnx
 import torch
 from onnxscript import ir, optimizer
 from torch import Tensor, nn
@@ -20,9 +19,9 @@ from mattekit.io.atomic import atomic_path
 from mattekit.methods.transmatting.hints import HINT_CHANNELS
 from mattekit.methods.transmatting.model_file import METADATA_KEY, Metadata, open_model
 from mattekit.methods.transmatting.network.model import Network, finished
+from mattekit.models.stored import PARAMETER_PREFIX, StoredModel
 
 TOLERANCE: Final = 1e-3
-_PREFIX: Final = "network."
 
 
 class _Graph(nn.Module):
@@ -71,11 +70,7 @@ def export_network(network: Network, path: Path, *, half: bool = False) -> float
 
 def exported_weights(path: Path) -> dict[str, Tensor]:
     """An exported network's parameters and running statistics, by their names in torch."""
-    return {
-        tensor.name.removeprefix(_PREFIX): torch.tensor(onnx.numpy_helper.to_array(tensor)).float()
-        for tensor in onnx.load_model_from_string(path.read_bytes()).graph.initializer
-        if tensor.name.startswith(_PREFIX)
-    }
+    return {name: torch.tensor(values) for name, values in StoredModel(path).parameters().items()}
 
 
 def _example(network: Network, count: int, height: int, width: int) -> dict[str, Tensor]:
@@ -123,7 +118,9 @@ def _simplify(model: ir.Model) -> None:
     """Fold the graph's constants but not its weights, which must keep their names and values."""
     graph = model.graph
     weights = {
-        name: value.const_value for name, value in graph.initializers.items() if name.startswith(_PREFIX)
+        name: value.const_value
+        for name, value in graph.initializers.items()
+        if name.startswith(PARAMETER_PREFIX)
     }
     values = [graph.initializers.pop(name) for name in weights]
     for value in values:
@@ -147,7 +144,11 @@ def _simplify(model: ir.Model) -> None:
 def _store_in_half(graph: ir.Graph) -> None:
     """Round the weights to 16 bits. onnxruntime widens them again as it opens the file."""
     for name, weight in list(graph.initializers.items()):
-        if name.startswith(_PREFIX) and weight.dtype == ir.DataType.FLOAT and weight.const_value is not None:
+        if (
+            name.startswith(PARAMETER_PREFIX)
+            and weight.dtype == ir.DataType.FLOAT
+            and weight.const_value is not None
+        ):
             uses, cast = list(weight.uses()), ir.node("Cast", [weight], {"to": int(ir.DataType.FLOAT)})
             cast.outputs[0].name = f"widened.{name}"
             graph.insert_before(graph[0], cast)

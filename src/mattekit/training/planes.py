@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from mattekit.imaging.resampling import resize
-from mattekit.methods.transmatting.hints import COLOUR_TRIPLES, MATTE_CHANNEL, REFINING_CHANNEL, compute_hints
+from mattekit.methods.transmatting.hints import COLOUR_TRIPLES, MATTE_CHANNEL, REFINING_CHANNEL
+from mattekit.methods.transmatting.inputs import compute_hints
 from mattekit.types import BACKGROUND, FOREGROUND, Alpha, Colours, Floats, Trimap
 
 TRIMAP_PLANE: Final = 3

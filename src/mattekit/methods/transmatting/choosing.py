@@ -19,9 +19,10 @@ from mattekit.imaging.filters import ramp
 from mattekit.imaging.regions import extent
 from mattekit.imaging.resampling import distance_to, resize, shape_within
 from mattekit.methods.base import Clues, Solved
-from mattekit.methods.transmatting.hints import compute_hints, input_planes
+from mattekit.methods.transmatting.inputs import Inputs
 from mattekit.methods.transmatting.runner import Runner
 from mattekit.methods.transmatting.scales import is_see_through, shrunk
+from mattekit.methods.transmatting.tiling import rounded
 from mattekit.models.table import MATTING, PLATE, SHEER
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Floats, Mask, Trimap
 
@@ -89,9 +90,13 @@ def whole_features(colours: Colours, trimap: Trimap, device: str = "cpu") -> Flo
     """What both networks pool from a small copy of the subject."""
     part = extent(trimap != BACKGROUND, max(max(trimap.shape) // 16, 1))
     colours, trimap = shrunk(colours[part], trimap[part], max(math.sqrt(trimap[part].size / _PIXELS), 1))
-    image, labels = input_planes(colours, trimap, *(slice(0, length) for length in trimap.shape))
-    inputs = image[None], labels[None], compute_hints(colours.clip(0, 1), trimap)[None]
-    return np.concatenate([Runner(each.path, device).model().run(*inputs)[1][0] for each in (MATTING, SHEER)])
+    inputs, (rows, columns) = (
+        Inputs.hinted(colours.clip(0, 1), trimap),
+        (slice(0, rounded(n)) for n in trimap.shape),
+    )
+    return np.concatenate(
+        [Runner(each.path, device).model().matte(inputs, rows, columns)[1] for each in (MATTING, SHEER)]
+    )
 
 
 @cache

@@ -9,7 +9,8 @@ import numpy as np
 from mattekit.imaging.filling import filled
 from mattekit.imaging.filters import box_blur, colour_length, erode, ramp
 from mattekit.imaging.resampling import resize
-from mattekit.methods.transmatting.hints import Surroundings, cropped
+from mattekit.methods.transmatting.hints import Surroundings
+from mattekit.methods.transmatting.tiling import cropped
 from mattekit.runtime.lanes import BRICK
 from mattekit.types import Alpha, Colours
 

@@ -14,9 +14,10 @@ distance from the region that is known. With a plate, its colours stand in for t
 added to the background's nearness. Any change of meaning needs a new `HINTS_VERSION`.
 """
 
-from typing import Final
+from typing import Final, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mattekit.imaging.filling import push_pull
 from mattekit.imaging.regions import region_peaks
@@ -24,20 +25,20 @@ from mattekit.imaging.resampling import distance_to, read_only
 from mattekit.methods.manifold.options import ClosedForm
 from mattekit.methods.transmatting.tiling import blend_tiles, plan_tiles
 from mattekit.runtime.compiler import kernel
-from mattekit.runtime.lanes import (
-    BRICK,
-    LANES,
-    load,
-    load_brick,
-    maximum,
-    minimum,
-    splat,
-    sqrt,
-    store,
-    store_brick,
-)
+from mattekit.runtime.lanes import BRICK, LANES, load, maximum, minimum, splat, sqrt, store
 from mattekit.runtime.threads import parallel_map
-from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Doubles, Floats, Mask, Trimap
+from mattekit.types import (
+    BACKGROUND,
+    FOREGROUND,
+    UNKNOWN,
+    Alpha,
+    Colours,
+    Doubles,
+    Floats,
+    Indices,
+    Mask,
+    Trimap,
+)
 
 HINTS_VERSION: Final = 2
 PLATELESS_HINTS: Final = 1
@@ -46,6 +47,8 @@ HINT_CHANNELS: Final = 13
 MATTE_CHANNEL: Final = 6
 REFINING_CHANNEL: Final = 12
 COLOUR_TRIPLES: Final = (0, 3)
+HINT_CENTRES: Final = (0.0,) * 6 + (1.0,) * 7
+"""The network takes twice each hint, less this. Differences of colours are centred already."""
 
 _BINS = 32
 _FULL = 4  # known pixels in a cell, from which it needs no colour from farther away
@@ -56,17 +59,24 @@ _NO_PLATE = np.empty((0, 0, 0), np.float32)
 _ROUGH_PAMM = ClosedForm(iterations=7)
 
 
-def with_guess(trimap: Trimap) -> tuple[Trimap, int | None]:
-    """The trimap with both known regions, and the label of the one that had to be guessed, if any.
+class Guess(NamedTuple):
+    """A trimap with both known regions, and the label of the one that had to be guessed, if any."""
+
+    trimap: Trimap
+    label: int | None
+
+
+def with_guess(trimap: Trimap) -> Guess:
+    """The trimap itself, if it has both known regions.
 
     Glass and smoke have no known foreground, but they are usually densest farthest from the background. The
     network is told that this region is a guess.
     """
     missing = [label for label in (FOREGROUND, BACKGROUND) if not (trimap == label).any()]
     if len(missing) != 1:
-        return trimap, None
+        return Guess(trimap, None)
     depth = _relative_depth(trimap != UNKNOWN, _SPECK)
-    return np.where(depth > _INNERMOST, np.uint8(missing[0]), trimap), missing[0]
+    return Guess(np.where(depth > _INNERMOST, np.uint8(missing[0]), trimap), missing[0])
 
 
 def _relative_depth(known: Mask, speck: float) -> Floats:
@@ -89,46 +99,22 @@ def pamm_matte(colours: Colours, completed: Trimap) -> Alpha:
     return blend_tiles(completed, plan_tiles(completed, most=1000**2, margin=64), solve, at_once=2)
 
 
-def compute_hints(colours: Colours, trimap: Trimap, plate: Colours | None = None) -> Floats:
-    """A whole picture's hints for a first pass: HINT_CHANNELS × H × W."""
-    height, width = trimap.shape
-    rows, columns = (slice(0, length + -length % BRICK) for length in trimap.shape)
-    planes = input_planes(colours, trimap, rows, columns)
-    surroundings = Surroundings(colours, trimap, plate)
-    hints = surroundings.hints(*planes, pamm_matte(colours, surroundings.completed), False, rows, columns)
-    return np.ascontiguousarray(hints[:, :height, :width])
-
-
-def cropped(picture: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
-    """Part of a picture, with its last row and column repeated where the part overhangs."""
-    part = picture[rows, columns]
-    missing = [
-        (0, span.stop - span.start - length)
-        for span, length in zip((rows, columns), part.shape, strict=False)
-    ]
-    return np.pad(part, missing + [(0, 0)] * (part.ndim - 2), mode="edge")
-
-
-def input_planes(colours: Colours, trimap: Trimap, rows: slice, columns: slice) -> tuple[Floats, Floats]:
-    """Part of a picture and its trimap as the network takes them: 3×H×W in 0..1, and 1×H×W of 0, ½ and 1."""
-    labels = cropped(trimap, rows, columns)
-    return _colour_planes(colours, rows, columns), (((labels >> 7) + (labels & 1)) * np.float32(0.5))[None]
-
-
-def _colour_planes(colours: Colours, rows: slice, columns: slice) -> Floats:
-    planes = np.ascontiguousarray(cropped(colours, rows, columns).transpose(2, 0, 1))
-    return planes.clip(0, 1, out=planes)
+def colours_of(picture: Colours, pixels: NDArray[np.intp]) -> Floats:
+    """The colours at `brick_pixels`, in 0..1: 3 × bricks × LANES."""
+    colours = picture.reshape(-1, 3).take(pixels, axis=0).transpose(2, 0, 1)
+    return np.clip(colours, 0, 1, out=np.empty(colours.shape, np.float32))
 
 
 class Surroundings:
     """What a whole picture's known regions say, kept at a quarter of its size so that any part can ask."""
 
-    def __init__(self, colours: Colours, trimap: Trimap, plate: Colours | None = None) -> None:
-        self._plate = plate
-        self.completed, guessed = with_guess(trimap)
+    def __init__(
+        self, colours: Colours, trimap: Trimap, completed: Guess, plate: Colours | None = None
+    ) -> None:
+        self._trimap, self._plate, guessed = trimap, plate, completed.label
         cells = [-(-length // BRICK) for length in trimap.shape]
         sums, counts = np.zeros((2, *cells, 4), np.float32), np.zeros((2, _BINS, _BINS, _BINS))
-        _collect(read_only(colours), read_only(self.completed, np.uint8), sums, counts)
+        _collect(read_only(colours), read_only(completed.trimap, np.uint8), sums, counts)
         self._present = np.array([region[..., 3].any() for region in sums], np.float64)
         fields = parallel_map(_nearby, sums)
         if guessed is not None and self._present.all():
@@ -144,20 +130,11 @@ class Surroundings:
         """For the foreground and then the background, each cell's nearest colour and its nearness."""
         return self._fields[:, 1:-1, 1:-1]
 
-    def hints(
-        self, image: Floats, labels: Floats, matte: Alpha, refining: bool, rows: slice, columns: slice
-    ) -> Floats:
-        """The hints for `input_planes` of a part whose edges are multiples of 4, given the whole first matte."""
-        hints = np.empty((HINT_CHANNELS, *image.shape[1:]), np.float32)
-        origin = rows.start // BRICK, columns.start // BRICK
-        plate = _NO_PLATE if self._plate is None else _colour_planes(self._plate, rows, columns)
-        _compare(
-            image, plate, self._fields, self._present, *origin, _BILINEAR, np.empty((2, 4, LANES)), hints
-        )
-        _look_up(image, labels, self._commonness, hints)
-        hints[MATTE_CHANNEL] = cropped(matte, rows, columns)
-        hints[REFINING_CHANNEL] = refining
-        return hints
+    def describe(self, image: Floats, bricks: Indices, pixels: NDArray[np.intp], hints: Floats) -> None:
+        """Fill in the hints of some 4×4 bricks, but for the two about the first matte. Each is bricks × LANES."""
+        plate = _NO_PLATE if self._plate is None else colours_of(self._plate, pixels)
+        _compare(image, plate, self._fields, self._present, bricks, _BILINEAR, np.empty((2, 4, LANES)), hints)
+        _look_up(image, self._trimap.take(pixels), self._commonness, hints)
 
 
 def _nearby(sums: Floats) -> Floats:
@@ -221,54 +198,49 @@ def _compare(
     plate: Floats,
     fields: Floats,
     present: Doubles,
-    top: int,
-    left: int,
+    bricks: Indices,
     bilinear: Doubles,
     near: Doubles,
     hints: Floats,
 ) -> None:
     """The hints that come from the nearby known colours."""
     last_row, last_column = fields.shape[1] - 3, fields.shape[2] - 3
-    for y in range(0, image.shape[1], BRICK):
-        for x in range(0, image.shape[2], BRICK):
-            row, column = top + y // BRICK, left + x // BRICK
-            row, column = row if row < last_row else last_row, column if column < last_column else last_column
-            for region in range(2):
-                for channel in range(4):
-                    value = splat(0.0)
-                    for i in range(3):
-                        for j in range(3):
-                            cell = fields[region, np.uint64(row + i), np.uint64(column + j), channel]
-                            value += cell * load(bilinear, i, j)
-                    if region == 1 and plate.size:
-                        value = load_brick(plate, channel, y, x) if channel < 3 else value + 1.0
-                    if channel < 3:
-                        value = (load_brick(image, channel, y, x) - value) * present[region]
-                    store(near, value, region, channel)
-                length = splat(0.0)
-                for channel in range(3):
-                    length += load(near, region, channel) * load(near, region, channel)
-                scale = 1.5 / (0.15 + sqrt(length))
-                for channel in range(3):
-                    store_brick(hints, load(near, region, channel) * scale, 3 * region + channel, y, x)
-                store_brick(hints, load(near, region, 3), 7 + region, y, x)
-            along, span = splat(0.0), splat(1e-3)
+    for brick in range(len(bricks)):
+        row, column = min(bricks[brick, 0], last_row), min(bricks[brick, 1], last_column)
+        for region in range(2):
+            for channel in range(4):
+                value = splat(0.0)
+                for i in range(3):
+                    for j in range(3):
+                        cell = fields[region, np.uint64(row + i), np.uint64(column + j), channel]
+                        value += cell * load(bilinear, i, j)
+                if region == 1 and plate.size:
+                    value = load(plate, channel, brick) if channel < 3 else value + 1.0
+                if channel < 3:
+                    value = (load(image, channel, brick) - value) * present[region]
+                store(near, value, region, channel)
+            length = splat(0.0)
             for channel in range(3):
-                line = load(near, 1, channel) - load(near, 0, channel)
-                along += line * load(near, 1, channel)
-                span += line * line
-            store_brick(
-                hints, minimum(maximum(along / span, -0.5), 1.5) * (present[0] * present[1]), 11, y, x
-            )
+                length += load(near, region, channel) * load(near, region, channel)
+            scale = 1.5 / (0.15 + sqrt(length))
+            for channel in range(3):
+                store(hints, load(near, region, channel) * scale, 3 * region + channel, brick)
+            store(hints, load(near, region, 3), 7 + region, brick)
+        along, span = splat(0.0), splat(1e-3)
+        for channel in range(3):
+            line = load(near, 1, channel) - load(near, 0, channel)
+            along += line * load(near, 1, channel)
+            span += line * line
+        store(hints, minimum(maximum(along / span, -0.5), 1.5) * (present[0] * present[1]), 11, brick)
 
 
 @kernel
-def _look_up(image: Floats, labels: Floats, commonness: Floats, hints: Floats) -> None:
+def _look_up(image: Floats, labels: Trimap, commonness: Floats, hints: Floats) -> None:
     """Trilinear reads of both colour tables, for unknown pixels."""
     for y in range(image.shape[1]):
         for x in range(image.shape[2]):
             foreground = background = 0.0
-            if labels[0, y, x] == 0.5:
+            if labels[y, x] == UNKNOWN:
                 scale = _BINS - 1.001  # so that the far corner is inside the table even for 1
                 red, green, blue = image[0, y, x] * scale, image[1, y, x] * scale, image[2, y, x] * scale
                 for corner in range(8):

@@ -16,8 +16,9 @@ import numpy as np
 
 from mattekit.errors import InputError
 from mattekit.methods.transmatting.hints import HINTS_VERSION, KNOWN_HINTS, PLATELESS_HINTS
+from mattekit.methods.transmatting.inputs import Inputs
 from mattekit.models.session import Session, run_session, shared_session
-from mattekit.types import Floats
+from mattekit.types import Alpha, Floats
 
 FORMAT_VERSION: Final = 1
 METADATA_KEY: Final = "mattekit"
@@ -82,14 +83,23 @@ class Model:
         alpha, own_context = run_session(self.session, ["alpha", "own_context"], inputs)
         return alpha, own_context
 
+    def matte(
+        self, inputs: Inputs, rows: slice, columns: slice, context: Floats | None = None
+    ) -> tuple[Alpha, Floats]:
+        """`run` on one part of a picture."""
+        planes, labels = inputs.planes(rows, columns)[None], inputs.labels(rows, columns)[None, None]
+        hints = planes[:, 3:] if self.metadata.takes_hints else None
+        alpha, own_context = self.run(planes[:, :3], labels, hints, context=context)
+        return alpha[0, 0], own_context[0]
+
 
 def open_model(path: str | os.PathLike[str], device: str = "cpu", threads: int = 1) -> Model:
     """Load a file written by `mattekit export`, once for each process. Each run uses `threads` threads."""
     session = shared_session(Path(path), device, threads)
-    return Model(session, _checked_metadata(session.get_modelmeta().custom_metadata_map, path))
+    return Model(session, checked_metadata(session.get_modelmeta().custom_metadata_map, path))
 
 
-def _checked_metadata(properties: Mapping[str, str], path: str | os.PathLike[str]) -> Metadata:
+def checked_metadata(properties: Mapping[str, str], path: str | os.PathLike[str]) -> Metadata:
     if METADATA_KEY not in properties:
         raise InputError(f"{path} is an ONNX model, but not mattekit's: write one with mattekit export")
     try:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mattekit.imaging.filters import erode, ramp
+from mattekit.imaging.filters import ramp
 from mattekit.imaging.regions import extent
 from mattekit.runtime.threads import parallel_map
 from mattekit.solvers.stencil import occupied_cells
@@ -43,38 +43,24 @@ class _Box(NamedTuple):
     cuts: tuple[tuple[int, int, bool], ...] = ()
 
 
-def plan_tiles(trimap: Trimap, *, most: int, margin: int, overhead: float = math.inf) -> list[Tile]:
-    """Tiles of at most about `most` pixels, each seeing `margin` beyond its unknown ones.
+def plan_tiles(trimap: Trimap, *, most: int, margin: int) -> list[Tile]:
+    """Tiles of at most about `most` pixels, each seeing `margin` beyond its unknown ones."""
 
-    The picture is cut in two again and again. A cut is kept where it saves more pixels than a tile's `overhead`.
-    """
-    cells = occupied_cells(trimap == UNKNOWN, _CELL)
-
-    def cheapest(box: _Box) -> tuple[float, list[_Box]]:
+    def cut_up(box: _Box) -> list[_Box]:
         if not box.cells.any():
-            return 0, []
+            return []
         bounds = extent(box.cells)
         starts = box.starts[0] + bounds[0].start, box.starts[1] + bounds[1].start
         box = _Box(starts, box.cells[bounds], box.cuts)
-        area = math.prod(_rounded(length * _CELL + 2 * margin) for length in box.cells.shape)
-        # No cut can save more than the cells that hold nothing.
-        spare = (box.cells.size - np.count_nonzero(box.cells)) * _CELL**2
-        if max(box.cells.shape) < _LEAST_CUT or (area <= most and spare < 2 * overhead):
-            return area, [box]
-        (first, boxes), (second, others) = map(cheapest, _halves(box))
-        cost = first + second + min(overhead, most)
-        return (cost, boxes + others) if cost < area or area > most else (area, [box])
+        area = math.prod(rounded(length * _CELL + 2 * margin) for length in box.cells.shape)
+        if area <= most or max(box.cells.shape) < _LEAST_CUT:
+            return [box]
+        return [part for half in _halves(box) for part in cut_up(half)]
 
-    boxes = cheapest(_Box((0, 0), cells))[1]
-    tiles = [(_span(box, 0, margin, len(trimap)), _span(box, 1, margin, trimap.shape[1])) for box in boxes]
-    # The largest first, so that no core is left with one at the end.
-    return sorted(tiles, key=lambda tile: -len(tile[0].weights) * len(tile[1].weights))
-
-
-def is_narrow(trimap: Trimap) -> bool:
-    """Whether nearly all of the unknown region is a band under 50 pixels wide."""
-    cells = occupied_cells(trimap == UNKNOWN, _CELL)
-    return bool(np.count_nonzero(erode(cells, 3)) < 0.1 * np.count_nonzero(cells))
+    boxes = cut_up(_Box((0, 0), occupied_cells(trimap == UNKNOWN, _CELL)))
+    # The most work first, so that no core is left with much at the end.
+    boxes.sort(key=lambda box: -np.count_nonzero(box.cells))
+    return [(_span(box, 0, margin, len(trimap)), _span(box, 1, margin, trimap.shape[1])) for box in boxes]
 
 
 def blend_tiles(
@@ -111,7 +97,18 @@ def _halves(box: _Box) -> tuple[_Box, _Box]:
     )
 
 
-def _rounded(length: int) -> int:
+def cropped(picture: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
+    """Part of a picture, with its last row and column repeated where the part overhangs."""
+    part = picture[rows, columns]
+    missing = [
+        (0, span.stop - span.start - length)
+        for span, length in zip((rows, columns), part.shape, strict=False)
+    ]
+    return np.pad(part, missing + [(0, 0)] * (part.ndim - 2), mode="edge")
+
+
+def rounded(length: int) -> int:
+    """Up to a length that every stride of the network divides."""
     return -(-length // _MULTIPLE) * _MULTIPLE
 
 
@@ -124,7 +121,7 @@ def _span(box: _Box, axis: int, margin: int, length: int) -> Span:
         if along == axis:
             rise = ramp(places, (cut - _FADE) * _CELL, (cut + _FADE) * _CELL)
             weights *= rise if after else 1 - rise
-    size = _rounded(min(high + margin, length) - max(low - margin, 0))
+    size = rounded(min(high + margin, length) - max(low - margin, 0))
     # What rounding adds is shared between the two sides. Hints are kept on a grid of 4.
     first = max(min((low + high - size) // 2, length - size + 3), 0) // 4 * 4
     return Span(slice(first, first + size), slice(low, high), weights)

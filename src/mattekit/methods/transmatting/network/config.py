@@ -9,6 +9,10 @@ from mattekit.methods.transmatting.hints import HINTS_VERSION, PLATELESS_HINTS
 
 STAGES: Final = 4
 COARSEST_STRIDE: Final = 32
+NEIGHBOURHOOD: Final = 5
+"""The side of what fusion pools nearby, in cells of the coarsest grid: 160 pixels."""
+IMAGE_MEAN: Final = 0.45  # ImageNet's, over all three channels
+IMAGE_DEVIATION: Final = 0.225
 
 PerStage = tuple[int, int, int, int]
 

@@ -1,15 +1,11 @@
 """Multi-scale global-guided fusion, MGF (Cai et al., section 4.6)."""
 
-from typing import Final
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mattekit.methods.transmatting.network.config import NetworkConfig
+from mattekit.methods.transmatting.network.config import NEIGHBOURHOOD, NetworkConfig
 from mattekit.methods.transmatting.network.layers import convolution, silenced
-
-_NEIGHBOURHOOD: Final = 5  # cells of the coarsest grid, so 160 pixels
 
 
 def pooled_everywhere(features: Tensor) -> Tensor:
@@ -26,7 +22,7 @@ def pooled_nearby(features: Tensor, weights: Tensor, cell: int) -> Tensor:
     def around(planes: Tensor) -> Tensor:
         cells = functional.avg_pool2d(planes, cell).float()
         # CUDA's gradient is wrong for padded pooling of channels-last input (pytorch issue 188344).
-        return functional.avg_pool2d(cells.contiguous(), _NEIGHBOURHOOD, 1, _NEIGHBOURHOOD // 2)
+        return functional.avg_pool2d(cells.contiguous(), NEIGHBOURHOOD, 1, NEIGHBOURHOOD // 2)
 
     return around(features * weights.to(features.dtype)) / (around(weights) + 1e-6)
 

@@ -1,13 +1,19 @@
 """TransMatting (Cai et al., figure 1). T0…T5 are the encoder's features at strides 1…32."""
 
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mattekit.methods.transmatting.hints import COLOUR_TRIPLES, HINT_CHANNELS, MATTE_CHANNEL
-from mattekit.methods.transmatting.network.config import COARSEST_STRIDE, STAGES, NetworkConfig
+from mattekit.methods.transmatting.hints import HINT_CENTRES, HINT_CHANNELS, MATTE_CHANNEL
+from mattekit.methods.transmatting.network.config import (
+    COARSEST_STRIDE,
+    IMAGE_DEVIATION,
+    IMAGE_MEAN,
+    STAGES,
+    NetworkConfig,
+)
 from mattekit.methods.transmatting.network.decoder import DecoderLevel, Head
 from mattekit.methods.transmatting.network.fusion import Fusion, pooled_everywhere, pooled_nearby
 from mattekit.methods.transmatting.network.layers import convolution, residual_blocks
@@ -18,9 +24,6 @@ from mattekit.methods.transmatting.network.tokens import (
     region_shares,
 )
 from mattekit.methods.transmatting.network.transformer import EncoderStage
-
-_MEAN: Final = 0.45  # ImageNet's, over all three channels
-_DEVIATION: Final = 0.225
 
 
 class Prediction(NamedTuple):
@@ -62,9 +65,9 @@ class Network(nn.Module):
         self.config = config
         inputs = 3 + config.hints * HINT_CHANNELS + config.concatenate_trimap
         self.blank_inputs = -inputs % 4  # onnxruntime's fast convolution takes channels in fours
-        centres = torch.ones(HINT_CHANNELS, 1, 1)  # a fourth axis would get strides that DDP cannot copy
-        for first in COLOUR_TRIPLES:  # differences of colours, which are centred already
-            centres[first : first + 3] = 0
+        centres = torch.tensor(HINT_CENTRES)[
+            :, None, None
+        ]  # a fourth axis would get strides that DDP cannot copy
         self.register_buffer("hint_centres", centres, persistent=False)
         self.extractor = Extractor(inputs + self.blank_inputs, config)
         self.stages = nn.ModuleList(EncoderStage(index, config) for index in range(STAGES))
@@ -129,7 +132,7 @@ class Network(nn.Module):
         return Prediction(matte + gate * (matte - 0.5) + correction, own)
 
     def _inputs(self, image: Tensor, trimap: Tensor, hints: Tensor | None) -> Tensor:
-        planes = [(image - _MEAN) / _DEVIATION]
+        planes = [(image - IMAGE_MEAN) / IMAGE_DEVIATION]
         if hints is not None:
             planes.append(hints * 2 - self.hint_centres)
         if self.config.concatenate_trimap:
