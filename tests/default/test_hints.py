@@ -2,14 +2,8 @@ import numpy as np
 import pytest
 from solvers.systems import problem
 
-from mattekit.methods.transmatting.hints import (
-    MATTE_CHANNEL,
-    Surroundings,
-    compute_hints,
-    input_planes,
-    pamm_matte,
-    with_guess,
-)
+from mattekit.methods.transmatting.hints import MATTE_CHANNEL, with_guess
+from mattekit.methods.transmatting.inputs import Inputs, compute_hints
 
 FRONT, BACK = np.float32([0.9, 0.3, 0.1]), np.float32([0.1, 0.2, 0.6])
 
@@ -46,8 +40,7 @@ def test_hints_follow_a_transposition_and_a_swap_of_channels():
 def test_a_part_has_the_hints_of_the_whole():
     colours, trimap = problem(1, 70, 95)
     rows, columns = slice(24, 88), slice(36, 68)
-    planes = input_planes(colours, trimap, rows, columns)
-    part = Surroundings(colours, trimap).hints(*planes, pamm_matte(colours, trimap), False, rows, columns)
+    part = Inputs.hinted(colours, trimap).planes(rows, columns)[3:]
     np.testing.assert_array_equal(part[:, :46], compute_hints(colours, trimap)[:, rows, columns])
 
 

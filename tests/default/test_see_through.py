@@ -14,7 +14,8 @@ from mattekit.imaging.resampling import distance_to, resize
 from mattekit.imaging.trimaps import trimap_of
 from mattekit.methods.base import Clues
 from mattekit.methods.transmatting.choosing import WEIGHTS, vapour_share
-from mattekit.methods.transmatting.hints import compute_hints, pamm_matte
+from mattekit.methods.transmatting.hints import pamm_matte
+from mattekit.methods.transmatting.inputs import compute_hints
 from mattekit.methods.transmatting.scales import is_see_through, reduction
 from mattekit.models.table import MATTING, SHEER
 

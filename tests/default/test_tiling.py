@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from mattekit.methods.transmatting.hints import cropped
-from mattekit.methods.transmatting.tiling import blend_tiles, is_narrow, plan_tiles
+from mattekit.methods.transmatting.tiling import blend_tiles, cropped, plan_tiles
 
 
 def blotchy_trimap(seed):
@@ -14,7 +13,7 @@ def blotchy_trimap(seed):
 @pytest.mark.parametrize("seed", range(25))
 def test_tiles_that_agree_blend_to_their_common_answer(seed):
     trimap = blotchy_trimap(seed)
-    tiles = plan_tiles(trimap, most=200**2, margin=8, overhead=(2000, np.inf)[seed % 2])
+    tiles = plan_tiles(trimap, most=200**2, margin=8)
     answer = np.random.default_rng(seed).random(trimap.shape, np.float32).clip(0.3, 0.7) * 5 - 2
     answer = answer.clip(0, 1)
     alpha = blend_tiles(trimap, tiles, lambda rows, columns: cropped(answer, rows, columns))
@@ -39,15 +38,3 @@ def test_work_stays_near_unknown_pixels():
     trimap[100:120, 100:120] = trimap[3800:3820, 3000:3020] = 128
     tiles = plan_tiles(trimap, most=512**2, margin=32)
     assert [span.seen.stop - span.seen.start for tile in tiles for span in tile] == [96] * 4
-
-
-def test_a_ring_is_covered_by_far_less_than_its_square():
-    distance = np.hypot(*np.ogrid[-500:500, -500:500])
-    tiles = plan_tiles(np.where(np.abs(distance - 450) < 10, 128, 0), most=1000**2, margin=8, overhead=4000)
-    assert sum(np.prod([span.seen.stop - span.seen.start for span in tile]) for tile in tiles) < 0.55 * 920**2
-
-
-@pytest.mark.parametrize(("width", "narrow"), [(10, True), (30, True), (100, False)])
-def test_a_band_is_narrow_by_its_width_and_not_its_length(width, narrow):
-    distance = np.hypot(*np.ogrid[-500:500, -500:500])
-    assert is_narrow(np.where(np.abs(distance - 400) < width / 2, 128, 0)) == narrow

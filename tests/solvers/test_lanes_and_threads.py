@@ -11,9 +11,13 @@ from mattekit.runtime.compiler import kernel
 from mattekit.runtime.lanes import (
     any_lane,
     column_totals,
+    exponential,
     four_totals,
+    largest,
     load,
     load_brick,
+    load_native,
+    load_native_brick,
     load_row,
     maximum,
     minimum,
@@ -62,6 +66,24 @@ def test_lanes_do_what_numpy_does(exercise):
     np.testing.assert_allclose(out, expected)
     np.testing.assert_array_equal(picture[2:, 3:].ravel(), b.astype(np.float32))
     np.testing.assert_array_equal(picture[0, 2:6], (a[:4] + 1).astype(np.float32))
+
+
+def exercise_singles(singles, doubles, out):
+    a = load_native(singles, 0)
+    store(out, exponential(maximum(10 * a, -20) - largest(a)), 0)
+    store(out, (a + 1e-12) - a, 1)
+    store(out, (a + load_native(doubles, 0)) - a, 2)
+    store(out, load_native_brick(singles, 0, 1) * total(a), 3)
+
+
+@pytest.mark.parametrize("exercise", [exercise_singles, kernel(exercise_singles)], ids=["plain", "compiled"])
+def test_singles_stay_single_until_they_meet_doubles(exercise):
+    singles, out = np.random.default_rng(0).standard_normal((4, 16), np.float32), np.empty((4, 16))
+    exercise(singles, np.full(16, 1e-12), out)
+    np.testing.assert_allclose(out[0], np.exp(np.maximum(10 * singles[0], -20) - singles[0].max()), rtol=2e-5)
+    assert not out[1].any()
+    np.testing.assert_allclose(out[2], 1e-12, rtol=1e-3)
+    np.testing.assert_allclose(out[3], singles[:, 1:5].ravel() * singles[0].sum(), rtol=1e-5)
 
 
 @pytest.fixture

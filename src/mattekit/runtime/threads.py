@@ -5,12 +5,13 @@ Work is cut into pieces whose size never depends on the number of threads, so ne
 
 import contextlib
 import math
+import operator
 import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from mattekit.errors import OptionError
 from mattekit.runtime.cancelling import current_cancellation
@@ -112,6 +113,11 @@ def parallel_map(
             future.result()
     request.clear()
     return [results[index] for index in range(len(work))]
+
+
+def side_by_side(first: Callable[[], Item], second: Callable[[], Result]) -> tuple[Item, Result]:
+    """`first(), second()`, at once if a thread is free."""
+    return cast(tuple[Item, Result], tuple(parallel_map(operator.call, [first, second])))
 
 
 def parallel_ranges(function: Callable[[int, int], Result], length: int, piece: int) -> list[Result]:

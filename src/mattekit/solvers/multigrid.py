@@ -53,7 +53,9 @@ class Multigrid:
         forward, backward = (
             alternating(
                 [
-                    bound(_smooth, bricks, stencil, inverses, *vectors, np.empty(LANES, np.float32), step, *band)
+                    bound(
+                        _smooth, bricks, stencil, inverses, *vectors, np.empty(LANES, np.float32), step, *band
+                    )
                     for band in bands.ranges
                 ]
             )

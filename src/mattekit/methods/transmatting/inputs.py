@@ -1,6 +1,5 @@
 """What a network is shown of a picture. It is worked out 4×4 bricks at a time, and only where it is asked for."""
 
-import operator
 from dataclasses import dataclass
 from typing import Self
 
@@ -18,9 +17,9 @@ from mattekit.methods.transmatting.hints import (
 )
 from mattekit.methods.transmatting.tiling import cropped
 from mattekit.runtime.lanes import BRICK
-from mattekit.runtime.threads import parallel_map
+from mattekit.runtime.threads import side_by_side
 from mattekit.solvers.stencil import brick_pixels, cells_of
-from mattekit.types import Alpha, Colours, Floats, Indices, Mask, Trimap
+from mattekit.types import Alpha, Colours, Floats, Mask, Trimap
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ class Inputs:
             surroundings = Surroundings(colours, trimap, guess, plate)
             return surroundings, Deference(colours, surroundings) if defers else None
 
-        matte, surveyed = parallel_map(operator.call, [first, survey])
+        matte, surveyed = side_by_side(first, survey)
         return cls(colours, trimap, _Hints(matte, coarse is not None, *surveyed))
 
     def labels(self, rows: slice, columns: slice) -> Floats:
@@ -69,7 +68,7 @@ class Inputs:
 
     def bricks(self, rows: slice, columns: slice, wanted: Mask) -> Floats:
         """The colours and any hints of a part's `wanted` bricks, in raster order: channels × bricks × LANES."""
-        bricks: Indices = cells_of(wanted) + np.int32([rows.start // BRICK, columns.start // BRICK])
+        bricks = cells_of(wanted) + np.array([rows.start, columns.start], np.int32) // BRICK
         pixels = brick_pixels(bricks, self.trimap.shape)
         image = colours_of(self.colours, pixels)
         if self.hints is None:

@@ -22,7 +22,7 @@ from mattekit.methods.transmatting.network.config import COMPACT, IMAGE_DEVIATIO
 from mattekit.methods.transmatting.sparse import modules
 from mattekit.methods.transmatting.sparse.modules import Level, Parameters
 from mattekit.methods.transmatting.sparse.sites import Sites
-from mattekit.models.stored import StoredModel, damaged, file_version
+from mattekit.models.stored import StoredModel, file_version
 from mattekit.runtime.compiler import kernel
 from mattekit.runtime.lanes import BRICK
 from mattekit.solvers.stencil import occupied_cells
@@ -114,8 +114,8 @@ def _cached(path: Path, version: object) -> SparseModel | None:
         return None
     try:
         return SparseModel(metadata, Parameters(stored.parameters()))
-    except KeyError as error:
-        raise damaged(path) from error
+    except KeyError:  # some other tool has rewritten the graph
+        return None
 
 
 def _levels(seen: Mask, labels: Floats) -> tuple[Sites, list[Level]]:

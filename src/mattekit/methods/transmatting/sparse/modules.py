@@ -160,7 +160,7 @@ class Fusion:
         detail = self._detail(finer, level.down.take(_CHILDREN, axis=1))
         detail *= 1 - level.shares[:, :1]
         fused = self._align(np.hstack([detail, features]), sites.itself, relu=True)
-        sigmoid = 0.5 + 0.5 * np.tanh(self._gamma(context, coarsest.itself) / 2)
+        sigmoid = np.add(np.tanh(self._gamma(context, coarsest.itself) / 2) / 2, 0.5, dtype=np.float32)
         fused = enlarged(sigmoid, coarsest, sites, times=fused)
         fused = enlarged(self._beta(context, coarsest.itself), coarsest, sites, plus=fused)
         return self._fuse(fused, sites.itself, onto=features)
