@@ -120,7 +120,7 @@ def _gather_moments(colours: Colours, alpha: Alpha, moments: Floats, start: int,
 @kernel
 def _relax_cells(moments: Floats, pulls: Floats, ceiling: Single, cells: Floats) -> None:
     """Red-black Gauss-Seidel: each cell solves for the F and B that suit its pixels and its neighbours."""
-    height, width = cells.shape[:2]
+    height, width = cells.shape[0], cells.shape[1]
     pull_f, pull_b, four = pulls[0], pulls[1], np.float32(4)
     for half_sweep in range(2 * _SWEEPS):
         for y in range(height):
@@ -146,7 +146,7 @@ def _relax_cells(moments: Floats, pulls: Floats, ceiling: Single, cells: Floats)
 @kernel
 def _spread_cells(cells: Floats, top: int, line: Floats, band: Floats) -> None:
     """Interpolate the cells' F and B over the rows from `top`. `line` has a spare cell at each end."""
-    rows, columns = cells.shape[:2]
+    rows, columns = cells.shape[0], cells.shape[1]
     for y in range(band.shape[1]):
         place = max((top + y + 0.5) / _CELL - 0.5, 0.0)
         above, below = int(place), min(int(place) + 1, rows - 1)

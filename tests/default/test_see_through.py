@@ -128,3 +128,20 @@ def test_grain_does_not_hide_that_a_picture_is_soft():
         np.random.default_rng(0).standard_normal(colours.shape),
     )
     assert reduction(np.float32(colours + 6 / 255 * grain), trimap) == reduction(colours, trimap) > 3
+
+
+def test_a_mask_that_is_grey_on_glass_is_opened_and_not_torn():
+    colours, _, truth, _ = jar(288)
+    walls = (truth > 0) & (truth < 0.15)
+    mask = np.where(truth == 1, 1, (truth > 0) * np.linspace(0.1, 0.9, 288)).astype(np.float32)
+    alpha = mattekit.estimate_alpha(colours, mask=mask)
+    assert alpha[truth == 1].mean() > 0.95 and np.quantile(alpha[walls], 0.95) < 0.5
+    assert (mattekit.make_trimap(colours, mask=mask)[walls] == 128).mean() > 0.98
+    assert (mattekit.make_trimap(colours, mask=mask, edge="hard")[walls] == 128).mean() < 0.2
+
+
+def test_a_mask_that_is_grey_on_a_solid_thing_is_only_unsure():
+    colours, _, truth, _ = jar(288)
+    colours = np.where(truth[..., None] > 0, resize(COFFEE[:, :400], 288, 288), colours)
+    mask = np.where(truth == 1, 1, 0.7 * (truth > 0)).astype(np.float32)
+    assert mattekit.estimate_alpha(colours, mask=mask)[truth > 0].mean() > 0.95

@@ -66,6 +66,9 @@ class Guide(Part, ABC):
         """All that it does not."""
         return self.select(cache, manner).inverted()
 
+    def load_selecting_models(self, manner: Manner) -> None:
+        """Load what `select` needs beyond its own models."""
+
     @property
     def name(self) -> str:
         """What messages call the trimap that it gives."""

@@ -104,6 +104,9 @@ class Guides(Part):
             else selection
         )
 
+    def load_own_models(self) -> None:
+        self.first.load_selecting_models(self.manner)
+
     @property
     def _correctors(self) -> list[Corrector]:
         return [guide for guide in (self.clicks, self.strokes) if guide]

@@ -79,10 +79,13 @@ class RoughMask(Guide):
 
     def select(self, cache: PictureCache, manner: Manner) -> Selection:
         from mattekit.guides.masks import own_trimap
+        from mattekit.guides.see_through import grey_parts
 
         mask = self._read(cache)
-        own = own_trimap(mask, cache.picture)
-        return _outlined(mask, cache, manner) if own is None else Selection(own, mask)
+        if (own := own_trimap(mask, cache.picture)) is not None:
+            return Selection(own, mask)
+        parts = None if manner.edge == "hard" else grey_parts(cache.shown(), mask)
+        return _opened(_outlined(mask, cache, manner), cache, parts)
 
     def select_rest(self, cache: PictureCache, manner: Manner) -> Selection:
         # Inverted first, since a band knows which side is which.
@@ -133,14 +136,11 @@ class Clicks(Corrector):
             object.__setattr__(self, name, getattr(prompt, name))
 
     def select(self, cache: PictureCache, manner: Manner) -> Selection:
-        from mattekit.guides.clicks import model_name
         from mattekit.guides.subject import see_through_within
 
         self._check_inside(cache)
         mask = cache.segmenter().mask(self.points, self.not_points, self.box)
-        # Whoever names a SAM of their own may have no way to fetch the finder's encoders.
-        opens = manner.edge != "hard" and model_name() == SAM.repository
-        parts = see_through_within(cache.shown(), mask) if opens else None
+        parts = see_through_within(cache.shown(), mask) if self._opens(manner) else None
         return self._confined(_opened(_outlined(mask, cache, manner), cache, parts))
 
     def correct(self, selection: Selection, cache: PictureCache, manner: Manner) -> Selection:
@@ -163,6 +163,18 @@ class Clicks(Corrector):
         from mattekit.guides import clicks
 
         clicks.load_model()
+
+    def load_selecting_models(self, manner: Manner) -> None:
+        from mattekit.guides import subject
+
+        if self._opens(manner):
+            subject.load_model()
+
+    def _opens(self, manner: Manner) -> bool:
+        from mattekit.guides.clicks import model_name
+
+        # Whoever names a SAM of their own may have no way to fetch the finder's encoders.
+        return manner.edge != "hard" and model_name() == SAM.repository
 
     def _prompt(self) -> Prompt:
         return Prompt.of(self.points, self.not_points, self.box)

@@ -3,16 +3,23 @@
 import numpy as np
 
 from mattekit.imaging.filling import filled
-from mattekit.imaging.filters import colour_length
-from mattekit.imaging.regions import region_areas, region_peaks, regions_touching
-from mattekit.imaging.resampling import distance_to, resize
+from mattekit.imaging.filters import colour_length, dilate, erode
+from mattekit.imaging.regions import extent, region_areas, region_peaks, regions_touching
+from mattekit.imaging.resampling import distance_to, resize, shape_within
 from mattekit.imaging.trimaps import scale_trimap
+from mattekit.methods.transmatting.runner import Runner
+from mattekit.models.table import SHEER
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Floats, Mask, Trimap
 
 _SURE = 2.0  # a logit that a part must reach somewhere
 _LEAST = 0.08  # of the subject's area
 _REACH = 0.012  # of the long side
 _LIKE_BACKDROP = 0.09
+
+_GREY_PIXELS, _JUDGED_PIXELS = 500**2, 224**2  # of the picture, and of the subject
+_FAINT, _SOLID = 0.06, 0.9  # a mask is grey between these
+_BROAD = 3  # pixels of the judged copy
+_LEAST_GREY, _LEAST_CLEAR = 0.2, 0.65  # of the subject, and of its grey
 
 
 def sure_parts(logits: Floats, mask: Alpha) -> Mask | None:
@@ -23,6 +30,36 @@ def sure_parts(logits: Floats, mask: Alpha) -> Mask | None:
         return None
     parts = regions_touching(resize(np.where(kept, logits, -np.abs(logits)), *mask.shape) > 0, mask > 0.5)
     return parts if parts.any() else None
+
+
+def grey_parts(colours: Colours, mask: Alpha) -> Mask | None:
+    """Where a soft mask is broadly grey, if the network for glass sees through most of that too.
+
+    Neither is to be believed alone. A mask is also grey where its maker was unsure, and the network takes a shirt of
+    the wall's colour for glass.
+    """
+    mask = resize(mask, *shape_within(colours.shape, _GREY_PIXELS))
+    if not (mask > _FAINT).any():
+        return None
+    part = extent(mask > _FAINT, max(mask.shape) // 20)
+    shape = shape_within(mask[part].shape, _JUDGED_PIXELS)
+    small = resize(mask[part], *shape)
+    subject = small > _FAINT
+    grey = dilate(erode(subject & (small < _SOLID), _BROAD), _BROAD)
+    if np.count_nonzero(grey) <= _LEAST_GREY * np.count_nonzero(subject):
+        return None
+    trimap = np.where(dilate(subject, 3), UNKNOWN, BACKGROUND).astype(np.uint8)
+    if trimap.all():  # there is no backdrop to compare it with
+        return None
+    alpha = Runner(SHEER.path, "cpu").matte(resize(resize(colours, *mask.shape)[part], *shape), trimap)
+    if np.mean(alpha[grey] < 0.5) < _LEAST_CLEAR:
+        return None
+    # Such a mask fades to nothing in the clearest places, which are enclosed by the rest.
+    whole = erode(dilate(subject, 2 * _BROAD), 2 * _BROAD)
+    found = regions_touching(dilate(erode(whole & (small < _SOLID), 2), 2), grey)
+    parts = np.zeros(mask.shape, bool)
+    parts[part] = resize(found, *mask[part].shape) > 0.5
+    return parts
 
 
 def opened(colours: Colours, trimap: Trimap, see_through: Mask) -> tuple[Trimap, Mask]:

@@ -74,6 +74,7 @@ def _codegen() -> Any:
 def _translated(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.forceinline = True
+    flags.no_rewrites = True  # they serve array expressions, and LLVM does the rest
     flags.nrt, flags.error_model = False, "numpy"
     # Fused multiply-add only. Full fast-math would assume away the NaNs and infinities that kernels test for.
     flags.fastmath = {"contract"}

@@ -183,12 +183,12 @@ def _attend(
     index, width = np.uint64, query.shape[1]
     depth, mask, weights = width // len(bias), index(width), index(width + 1)
     for window in range(len(windows)):
-        for lane in range(LANES):
+        for lane in range(windows.shape[1]):
             site = index(windows[window, lane])
             work[mask, lane] = 0 if site else _NEVER
             for channel in range(width):
                 work[channel, lane] = key[site, channel]
-        for lane in range(LANES):
+        for lane in range(windows.shape[1]):
             site = index(windows[window, lane])
             for head in range(len(bias) if site else 0):
                 logits = load_native(bias, head, lane) + load_native(work, mask)
