@@ -64,6 +64,13 @@ def test_stray_unknown_pixels_anywhere_get_a_matte(seed):
     assert np.abs(mattekit.TransMatting().matte(colours, trimap) - expected).max() < 0.25
 
 
+def test_specks_that_a_small_copy_loses_get_a_matte(example):
+    trimap = np.zeros((512, 512), np.uint8)
+    trimap[5, 5] = trimap[500, 500] = 128
+    alpha = mattekit.Auto().matte(example[0], trimap)
+    assert np.isfinite(alpha).all() and not alpha[trimap == 0].any()
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_a_convolution_is_the_sum_over_its_taps(seed):
     rng = np.random.default_rng(seed)

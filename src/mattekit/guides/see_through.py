@@ -48,14 +48,14 @@ def grey_parts(colours: Colours, mask: Alpha) -> Mask | None:
     grey = dilate(erode(subject & (small < _SOLID), _BROAD), _BROAD)
     if np.count_nonzero(grey) <= _LEAST_GREY * np.count_nonzero(subject):
         return None
-    trimap = np.where(dilate(subject, 3), UNKNOWN, BACKGROUND).astype(np.uint8)
-    if trimap.all():  # there is no backdrop to compare it with
+    # Such a mask fades to nothing in the clearest places, which are enclosed by the rest.
+    whole = erode(dilate(subject, 2 * _BROAD), 2 * _BROAD)
+    if dilate(whole, _BROAD).all():  # there is no backdrop to compare it with
         return None
+    trimap = np.where(dilate(subject, _BROAD), UNKNOWN, BACKGROUND).astype(np.uint8)
     alpha = Runner(SHEER.path, "cpu").matte(resize(resize(colours, *mask.shape)[part], *shape), trimap)
     if np.mean(alpha[grey] < 0.5) < _LEAST_CLEAR:
         return None
-    # Such a mask fades to nothing in the clearest places, which are enclosed by the rest.
-    whole = erode(dilate(subject, 2 * _BROAD), 2 * _BROAD)
     found = regions_touching(dilate(erode(whole & (small < _SOLID), 2), 2), grey)
     parts = np.zeros(mask.shape, bool)
     parts[part] = resize(found, *mask[part].shape) > 0.5

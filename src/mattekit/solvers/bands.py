@@ -15,7 +15,7 @@ from mattekit.types import Indices
 Stage: TypeAlias = list[Callable[[], float | None]]
 """Calls that may run side by side."""
 
-_SMALLEST_SHARED = 5000  # bricks to sweep; with fewer, waking a thread costs more than it saves
+_SMALLEST_SHARED = 2500  # bricks to sweep; with fewer, waking a thread costs more than it saves
 _LARGEST_BAND = 8192
 
 

@@ -61,6 +61,8 @@ class SparseModel:
         """As `Model.matte`, for a part whose sides are multiples of 32. This design shares no `context`."""
         labels = inputs.labels(rows, columns)
         unknown = labels == 0.5
+        if not unknown.any():
+            return labels, np.zeros(self.metadata.context_size, np.float32)
         halved = occupied_cells(unknown, 2)
         seen = dilate(occupied_cells(halved, 2), _MARGIN)
         pixels, levels = _levels(seen, labels)
