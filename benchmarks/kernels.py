@@ -8,7 +8,9 @@ from torch.utils.flop_counter import FlopCounterMode
 import mattekit
 from mattekit.methods.manifold.alignment import align
 from mattekit.methods.transmatting.hints import HINT_CHANNELS
+from mattekit.methods.transmatting.inputs import Inputs
 from mattekit.methods.transmatting.model_file import open_model
+from mattekit.methods.transmatting.sparse.model import open_sparse
 from mattekit.models.table import MATTING
 from mattekit.solvers.multigrid import Multigrid
 from mattekit.training.weights import load_network
@@ -50,8 +52,15 @@ def main():
         )
         with FlopCounterMode(display=False) as counter:
             load_network(MATTING.path)(*planes)
-    seconds = timed(open_model(MATTING.path).run, *(plane.numpy() for plane in planes), repeats=5)[1]
-    report("the network", counter.get_total_flops() / seconds, peak, "GFLOP/s")
+    open_trimap = np.full((576, 576), 128, np.uint8)
+    open_trimap[0], open_trimap[-1] = 0, 255
+    inputs = Inputs.hinted(colours[:576, :576].copy(), open_trimap)
+    for name, opened in {
+        "the network's kernels": open_sparse,
+        "its graph on onnxruntime": open_model,
+    }.items():
+        seconds = timed(opened(MATTING.path).matte, inputs, slice(0, 576), slice(0, 576), repeats=5)[1]
+        report(name, counter.get_total_flops() / seconds, peak, "GFLOP/s")
 
 
 if __name__ == "__main__":

@@ -222,7 +222,8 @@ class Job(Part):
         from mattekit.backdrop.separation import Separation, find_backdrop
 
         plate = None if self.plate is None else read_picture(self.plate, "the plate")
-        trimap = (selection := self.guides.finished(cache)).trimap
+        guides = self.guides.keeping_solid() if self.method.needs_foreground else self.guides
+        trimap = (selection := guides.finished(cache)).trimap
         unknown = np.count_nonzero(trimap == UNKNOWN)
         if unknown == trimap.size:
             raise self._all_unknown()

@@ -10,6 +10,7 @@ import skimage.data
 
 import mattekit
 from mattekit.guides import Selection
+from mattekit.guides.see_through import grey_parts
 from mattekit.imaging.resampling import distance_to, resize
 from mattekit.imaging.trimaps import trimap_of
 from mattekit.methods.base import Clues
@@ -145,3 +146,17 @@ def test_a_mask_that_is_grey_on_a_solid_thing_is_only_unsure():
     colours = np.where(truth[..., None] > 0, resize(COFFEE[:, :400], 288, 288), colours)
     mask = np.where(truth == 1, 1, 0.7 * (truth > 0)).astype(np.float32)
     assert mattekit.estimate_alpha(colours, mask=mask)[truth > 0].mean() > 0.95
+
+
+def test_a_feathered_mask_is_not_taken_for_glass():
+    colours, _, truth, _ = jar(288)
+    colours = np.where(truth[..., None] > 0, resize(COFFEE[:, :400], 288, 288), colours)
+    assert grey_parts(colours, resize(resize(truth > 0, 12, 12), 288, 288)) is None
+
+
+def test_a_method_that_needs_foreground_keeps_grey_glass_solid():
+    colours, _, truth, _ = jar(288)
+    mask = np.where(truth == 1, 0, (truth > 0) * 0.6).astype(np.float32)
+    mask[150:153, 108:111] = 1
+    assert mattekit.make_trimap(colours, mask=mask).max() == 128
+    assert mattekit.estimate_alpha(colours, mask=mask, method="closed-form")[mask > 0].mean() > 0.5

@@ -123,6 +123,16 @@ def test_another_design_is_left_to_its_own_graph(tmp_path):
     assert open_sparse(tmp_path / "deeper.onnx") is None
 
 
+def test_a_file_that_another_tool_saved_is_left_to_its_own_graph(tmp_path):
+    model = onnx.load(MATTING.path)
+    tensor = next(each for each in model.graph.initializer if each.name.endswith("weight"))
+    values = onnx.numpy_helper.to_array(tensor)
+    tensor.CopyFrom(onnx.helper.make_tensor(tensor.name, tensor.data_type, values.shape, values))
+    onnx.save(model, tmp_path / "saved.onnx")
+    assert open_sparse(tmp_path / "saved.onnx") is None
+    assert open_model(tmp_path / "saved.onnx").metadata == open_sparse(MATTING.path).metadata
+
+
 def test_a_cutout_from_a_trimap_imports_no_runtime():
     script = "import sys, mattekit; mattekit.cutout('photo.png', 'trimap.png'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=EXAMPLES, text=True).split()

@@ -50,8 +50,7 @@ def dataset(tmp_path):
     return tmp_path
 
 
-def test_the_shipped_model_gives_the_released_matte_of_the_example(monkeypatch):
-    monkeypatch.setattr(runner, "_OVERHEAD", np.inf)  # one tile, as the release had
+def test_the_shipped_model_gives_the_released_matte_of_the_example():
     colours = mattekit.read_picture(EXAMPLES / "photo.png").colours
     matte = mattekit.TransMatting().matte(colours, mattekit.make_trimap(colours, EXAMPLES / "trimap.png"))
     difference = np.abs(resize(matte, 128, 128) - read_matte(RELEASED / "example-matte.png"))

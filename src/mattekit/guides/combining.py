@@ -104,6 +104,10 @@ class Guides(Part):
             else selection
         )
 
+    def keeping_solid(self) -> Self:
+        """For a method that needs known foreground, which opening glass might leave it without."""
+        return replace(self, manner=replace(self.manner, solid=True))
+
     def load_own_models(self) -> None:
         self.first.load_selecting_models(self.manner)
 

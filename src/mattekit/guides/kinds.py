@@ -84,7 +84,7 @@ class RoughMask(Guide):
         mask = self._read(cache)
         if (own := own_trimap(mask, cache.picture)) is not None:
             return Selection(own, mask)
-        parts = None if manner.edge == "hard" else grey_parts(cache.shown(), mask)
+        parts = grey_parts(cache.shown(), mask) if manner.opens_glass else None
         return _opened(_outlined(mask, cache, manner), cache, parts)
 
     def select_rest(self, cache: PictureCache, manner: Manner) -> Selection:
@@ -107,7 +107,7 @@ class FoundSubject(Guide):
         found = cache.subject()
         if found.doubt:
             notify(found.doubt, kind=Doubt)
-        parts = None if manner.edge == "hard" else found.see_through
+        parts = found.see_through if manner.opens_glass else None
         return _opened(_outlined(found.mask, cache, manner), cache, parts)
 
     def own_footprint(self) -> Footprint:
@@ -174,7 +174,7 @@ class Clicks(Corrector):
         from mattekit.guides.clicks import model_name
 
         # Whoever names a SAM of their own may have no way to fetch the finder's encoders.
-        return manner.edge != "hard" and model_name() == SAM.repository
+        return manner.opens_glass and model_name() == SAM.repository
 
     def _prompt(self) -> Prompt:
         return Prompt.of(self.points, self.not_points, self.box)

@@ -19,7 +19,8 @@ _LIKE_BACKDROP = 0.09
 _GREY_PIXELS, _JUDGED_PIXELS = 500**2, 224**2  # of the picture, and of the subject
 _FAINT, _SOLID = 0.06, 0.9  # a mask is grey between these
 _BROAD = 3  # pixels of the judged copy
-_LEAST_GREY, _LEAST_CLEAR = 0.2, 0.65  # of the subject, and of its grey
+_LEAST_GREY, _LEAST_VEILED = 0.2, 0.5  # of the subject, and of its grey
+_DENSEST = 0.6  # the mean of that grey
 
 
 def sure_parts(logits: Floats, mask: Alpha) -> Mask | None:
@@ -46,7 +47,7 @@ def grey_parts(colours: Colours, mask: Alpha) -> Mask | None:
     small = resize(mask[part], *shape)
     subject = small > _FAINT
     grey = dilate(erode(subject & (small < _SOLID), _BROAD), _BROAD)
-    if np.count_nonzero(grey) <= _LEAST_GREY * np.count_nonzero(subject):
+    if np.count_nonzero(grey) <= _LEAST_GREY * np.count_nonzero(subject) or small[grey].mean() > _DENSEST:
         return None
     # Such a mask fades to nothing in the clearest places, which are enclosed by the rest.
     whole = erode(dilate(subject, 2 * _BROAD), 2 * _BROAD)
@@ -54,7 +55,8 @@ def grey_parts(colours: Colours, mask: Alpha) -> Mask | None:
         return None
     trimap = np.where(dilate(subject, _BROAD), UNKNOWN, BACKGROUND).astype(np.uint8)
     alpha = Runner(SHEER.path, "cpu").matte(resize(resize(colours, *mask.shape)[part], *shape), trimap)
-    if np.mean(alpha[grey] < 0.5) < _LEAST_CLEAR:
+    veiled = (alpha > _FAINT) & (alpha < 0.5)  # what a feathered edge covers is clear or solid
+    if veiled[grey].mean() < _LEAST_VEILED:
         return None
     found = regions_touching(dilate(erode(whole & (small < _SOLID), 2), 2), grey)
     parts = np.zeros(mask.shape, bool)

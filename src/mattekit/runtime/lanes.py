@@ -1,10 +1,10 @@
-"""Sixteen doubles that kernels treat as one number, so that vector code reads like scalar code.
+"""Sixteen values that kernels treat as one number, so that vector code reads like scalar code.
 
 The sixteen are either the same quantity in sixteen windows or a 4×4 brick in row order. Arithmetic, `abs` and
 comparisons work between lanes and with plain numbers. The functions here say in NumPy what the rest means. In a
 compiled kernel each gives way to its namesake in `vectors`, which uses vector registers and checks no index.
 
-From a float32 array, `load_native` gives singles, which are twice as fast. Beside doubles they become doubles.
+They are doubles, but from a float32 array `load_native` gives singles, which are faster until they meet a double.
 """
 
 import math
@@ -68,7 +68,7 @@ def sqrt(value: Lanes) -> Lanes:
 
 
 def exponential(singles: Lanes) -> Lanes:
-    """To five digits, for values from −80 to 80."""
+    """Of singles only; to five digits, for values from −80 to 80."""
     return np.exp(singles)
 
 

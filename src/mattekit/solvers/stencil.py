@@ -155,11 +155,11 @@ def _pack(picture: NDArray[Any], bricks: Indices) -> NDArray[Any]:
 @subroutine
 def apply_stencil(stencil: Field, brick: int, field: Field, top: int, left: int) -> Lanes:
     """One brick of A·field, where (top, left) is the brick's first pixel in the picture. It has A's precision."""
-    result = zero = load_native(stencil, brick) * 0
+    result = load_native(stencil, brick) * 0
     if stencil.shape[1] == 5:  # the usual size, spelled out so that the loops unroll
         for dy in range(5):
-            row = zero
-            for dx in range(5):
+            row = load_native(stencil, brick, dy) * load_native_brick(field, top + dy, left)
+            for dx in range(1, 5):
                 row += load_native(stencil, brick, dy, dx) * load_native_brick(field, top + dy, left + dx)
             result += row
     else:

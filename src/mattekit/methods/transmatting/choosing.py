@@ -52,7 +52,9 @@ def by_the_right_network(
 
     def run(path: str | os.PathLike[str], defers: bool = False, part: Part = _ALL) -> Alpha:
         runner = Runner(path, device, defers)
-        plate = behind()[part] if behind and runner.model().metadata.takes_plate else None
+        plate = (
+            np.ascontiguousarray(behind()[part]) if behind and runner.model().metadata.takes_plate else None
+        )
         return matte(runner, np.ascontiguousarray(colours[part]), np.ascontiguousarray(trimap[part]), plate)
 
     if weights is not None:
@@ -90,10 +92,8 @@ def whole_features(colours: Colours, trimap: Trimap, device: str = "cpu") -> Flo
     """What both networks pool from a small copy of the subject."""
     part = extent(trimap != BACKGROUND, max(max(trimap.shape) // 16, 1))
     colours, trimap = shrunk(colours[part], trimap[part], max(math.sqrt(trimap[part].size / _PIXELS), 1))
-    inputs, (rows, columns) = (
-        Inputs.hinted(colours.clip(0, 1), trimap),
-        (slice(0, rounded(n)) for n in trimap.shape),
-    )
+    inputs = Inputs.hinted(colours.clip(0, 1), trimap)
+    rows, columns = (slice(0, rounded(length)) for length in trimap.shape)
     return np.concatenate(
         [Runner(each.path, device).model().matte(inputs, rows, columns)[1] for each in (MATTING, SHEER)]
     )

@@ -67,7 +67,7 @@ class Guess(NamedTuple):
 
 
 def with_guess(trimap: Trimap) -> Guess:
-    """The trimap itself, if it has both known regions.
+    """Complete a trimap that lacks a known region.
 
     Glass and smoke have no known foreground, but they are usually densest farthest from the background. The
     network is told that this region is a guess.
@@ -108,18 +108,16 @@ def colours_of(picture: Colours, pixels: NDArray[np.intp]) -> Floats:
 class Surroundings:
     """What a whole picture's known regions say, kept at a quarter of its size so that any part can ask."""
 
-    def __init__(
-        self, colours: Colours, trimap: Trimap, completed: Guess, plate: Colours | None = None
-    ) -> None:
-        self._trimap, self._plate, guessed = trimap, plate, completed.label
+    def __init__(self, colours: Colours, trimap: Trimap, guess: Guess, plate: Colours | None = None) -> None:
+        self._trimap, self._plate, guessed = trimap, plate, guess.label
         cells = [-(-length // BRICK) for length in trimap.shape]
         sums, counts = np.zeros((2, *cells, 4), np.float32), np.zeros((2, _BINS, _BINS, _BINS))
-        _collect(read_only(colours), read_only(completed.trimap, np.uint8), sums, counts)
+        _collect(read_only(colours), read_only(guess.trimap, np.uint8), sums, counts)
         self._present = np.array([region[..., 3].any() for region in sums], np.float64)
         fields = parallel_map(_nearby, sums)
         if guessed is not None and self._present.all():
-            guess, known = (0, 1) if guessed == FOREGROUND else (1, 0)
-            fields[guess][..., 3] = -_relative_depth(sums[known, ..., 3] > 0, _SPECK / BRICK)
+            missing, known = (0, 1) if guessed == FOREGROUND else (1, 0)
+            fields[missing][..., 3] = -_relative_depth(sums[known, ..., 3] > 0, _SPECK / BRICK)
         self._fields = np.pad(np.stack(fields), [(0, 0), (1, 1), (1, 1), (0, 0)], mode="edge")
         self._commonness = np.stack(
             [_commonness(histogram.astype(np.float32)) for histogram in counts], axis=-1
@@ -237,12 +235,13 @@ def _compare(
 @kernel
 def _look_up(image: Floats, labels: Trimap, commonness: Floats, hints: Floats) -> None:
     """Trilinear reads of both colour tables, for unknown pixels."""
-    for y in range(image.shape[1]):
-        for x in range(image.shape[2]):
+    for brick in range(image.shape[1]):
+        for lane in range(image.shape[2]):
             foreground = background = 0.0
-            if labels[y, x] == UNKNOWN:
+            red, green, blue = image[0, brick, lane], image[1, brick, lane], image[2, brick, lane]
+            if labels[brick, lane] == UNKNOWN and red + green + blue >= 0:  # a NaN would be no index
                 scale = _BINS - 1.001  # so that the far corner is inside the table even for 1
-                red, green, blue = image[0, y, x] * scale, image[1, y, x] * scale, image[2, y, x] * scale
+                red, green, blue = red * scale, green * scale, blue * scale
                 for corner in range(8):
                     r, g, b = (
                         int(red) + (corner >> 2),
@@ -252,4 +251,4 @@ def _look_up(image: Floats, labels: Trimap, commonness: Floats, hints: Floats) -
                     weight = (1 - abs(red - r)) * (1 - abs(green - g)) * (1 - abs(blue - b))
                     foreground += weight * commonness[np.uint64(r), np.uint64(g), np.uint64(b), 0]
                     background += weight * commonness[np.uint64(r), np.uint64(g), np.uint64(b), 1]
-            hints[9, y, x], hints[10, y, x] = foreground, background
+            hints[9, brick, lane], hints[10, brick, lane] = foreground, background

@@ -47,7 +47,7 @@ class TransMatting(Method):
         return by_the_right_network(self._matte, colours, trimap, clues, self.weights, self.device)
 
     def own_footprint(self) -> Footprint:
-        return Footprint(models=300 << 20)  # the buffers for one tile, which a process keeps
+        return Footprint(models=300 << 20)  # the buffers for one tile
 
     def load_own_models(self) -> None:
         from mattekit.methods.transmatting.runner import Runner

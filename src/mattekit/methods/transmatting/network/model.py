@@ -65,9 +65,8 @@ class Network(nn.Module):
         self.config = config
         inputs = 3 + config.hints * HINT_CHANNELS + config.concatenate_trimap
         self.blank_inputs = -inputs % 4  # onnxruntime's fast convolution takes channels in fours
-        centres = torch.tensor(HINT_CENTRES)[
-            :, None, None
-        ]  # a fourth axis would get strides that DDP cannot copy
+        # A fourth axis would get strides that DDP cannot copy.
+        centres = torch.tensor(HINT_CENTRES)[:, None, None]
         self.register_buffer("hint_centres", centres, persistent=False)
         self.extractor = Extractor(inputs + self.blank_inputs, config)
         self.stages = nn.ModuleList(EncoderStage(index, config) for index in range(STAGES))

@@ -8,6 +8,7 @@ from mattekit.methods.transmatting.sparse.sites import Sites
 from mattekit.runtime.compiler import kernel, subroutine
 from mattekit.runtime.lanes import (
     LANES,
+    Index,
     Lanes,
     aligned_zeros,
     exponential,
@@ -92,7 +93,7 @@ def attended(query: Floats, key: Floats, value: Floats, windows: Indices, bias: 
 def enlarged(
     source: Floats, coarse: Sites, fine: Sites, *, times: Floats | None = None, plus: Floats | None = None
 ) -> Floats:
-    """Bilinear interpolation, multiplied by `times` and added to `plus`. The last that is given is overwritten."""
+    """Bilinear interpolation, multiplied by `times` and added to `plus`. It overwrites `plus`, or else `times`."""
     given = [each for each in (plus, times) if each is not None]
     result = given[0] if given else np.empty((len(fine), source.shape[1]), np.float32)
     assert len(source) == len(coarse)
@@ -109,6 +110,11 @@ def summed_cells(features: Floats, weights: Floats, fine: Sites, coarse: Sites) 
     return sums
 
 
+@subroutine
+def _start(result: Floats, bias: Floats, adds: int, site: Index, at: int) -> Lanes:
+    return load_native(bias, at) + load_native(result, site, at) if adds else load_native(bias, at)
+
+
 @kernel
 def _convolve(
     source: Floats, taps: Indices, weights: Floats, bias: Floats, adds: int, least: float, result: Floats,
@@ -121,14 +127,9 @@ def _convolve(
         s3, s4, s5 = index(min(first + 3, last)), index(min(first + 4, last)), index(min(first + 5, last))
         for block in range(len(weights)):
             at = block * LANES
-            a = b = c = d = e = f = load_native(bias, at)
-            if adds:
-                a += load_native(result, s0, at)
-                b += load_native(result, s1, at)
-                c += load_native(result, s2, at)
-                d += load_native(result, s3, at)
-                e += load_native(result, s4, at)
-                f += load_native(result, s5, at)
+            a, b = _start(result, bias, adds, s0, at), _start(result, bias, adds, s1, at)
+            c, d = _start(result, bias, adds, s2, at), _start(result, bias, adds, s3, at)
+            e, f = _start(result, bias, adds, s4, at), _start(result, bias, adds, s5, at)
             for tap in range(taps.shape[1]):
                 t0, t1, t2 = index(taps[s0, tap]), index(taps[s1, tap]), index(taps[s2, tap])
                 t3, t4, t5 = index(taps[s3, tap]), index(taps[s4, tap]), index(taps[s5, tap])
@@ -152,7 +153,7 @@ def _convolve(
 def _normalise(features: Floats, scale: Floats, shift: Floats, result: Floats) -> None:
     width = features.shape[1]
     for site in range(len(features)):
-        sums = squares = load_native(scale, 0) * 0
+        sums, squares = load_native(scale, 0) * 0, load_native(scale, 0) * 0
         for at in range(0, width, LANES):
             sums += load_native(features, site, at)
         mean = total(sums) / width

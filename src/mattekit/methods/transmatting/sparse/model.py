@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
+from mattekit.errors import InputError
 from mattekit.imaging.filters import dilate
 from mattekit.methods.transmatting.hints import HINT_CENTRES, MATTE_CHANNEL
 from mattekit.methods.transmatting.inputs import Inputs
@@ -39,10 +40,8 @@ class SparseModel:
     def __init__(self, metadata: Metadata, parameters: Parameters) -> None:
         self.metadata = metadata
         detail = parameters.pair("extractor.detail.0")
-        self._detail, self._extractor = (
-            parameters.layer("extractor.detail.0"),
-            modules.Extractor(parameters / "extractor"),
-        )
+        self._detail = parameters.layer("extractor.detail.0")
+        self._extractor = modules.Extractor(parameters / "extractor")
         self._stages = [
             modules.EncoderStage(parameters / f"stages.{n}", depth) for n, depth in enumerate(COMPACT.depths)
         ]
@@ -116,7 +115,7 @@ def _cached(path: Path, version: object) -> SparseModel | None:
         return None
     try:
         return SparseModel(metadata, Parameters(stored.parameters()))
-    except KeyError:  # some other tool has rewritten the graph
+    except (KeyError, ValueError, InputError):  # another tool has rewritten it; onnxruntime names any damage
         return None
 
 

@@ -14,7 +14,7 @@ class Sites:
     """Some places of a grid, numbered from 1 in raster order. Row 0 of their features stands for the padding.
 
     Attributes:
-        places: each one's row and column in `numbers`. The first repeats the second.
+        places: each one's row and column in `numbers`. The padding borrows site 1's.
         numbers: the grid within a border of `OUTSIDE`, with `ABSENT` where there is no site.
     """
 
