@@ -15,7 +15,9 @@ from measuring import heading, row
 
 import mattekit
 from mattekit.datasets import open_dataset
-from mattekit.types import FOREGROUND, UNKNOWN
+from mattekit.imaging.resampling import distance_to
+from mattekit.imaging.trimaps import trimap_of
+from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN
 
 GRAIN = 4 / 255
 
@@ -24,11 +26,17 @@ def error(colours, truth, trimap, method):
     return np.abs(mattekit.estimate_alpha(colours, trimap, method) - truth)[trimap == UNKNOWN].sum()
 
 
-def errors(folder, method):
-    """By name: the method's SAD, its yardstick's, and whether the picture took part in choices."""
+def errors(folder, method, slack=0):
+    """By name: the method's SAD, its yardstick's, and whether the picture took part in choices.
+
+    `slack` widens each trimap on both sides, by that share of the long side.
+    """
     found = {}
     for number, example in enumerate(open_dataset(folder)):
         colours, truth, trimap = example.load()[:3]
+        if slack:
+            depths = distance_to(trimap != FOREGROUND), distance_to(trimap != BACKGROUND)
+            trimap = trimap_of(*(depth > min(slack * max(trimap.shape), depth.max() / 2) for depth in depths))
         unknown = truth[trimap == UNKNOWN]
         if (trimap == FOREGROUND).any():
             yardstick = error(colours, truth, trimap, "closed-form")
@@ -74,6 +82,8 @@ def main():
         report(f"portraits, {kind}", (found for name, found in portraits.items() if kinds[name] == kind))
     for name in ("alphamatting", "glass", "transparent"):
         report(name, errors(options.data / name, method).values())
+    for name in ("portraits", "alphamatting"):
+        report(f"{name}, loose trimaps", errors(options.data / name, method, slack=1 / 25).values())
     for name in ("tight", "wide") if options.set_aside else ():
         found = errors(options.set_aside / name, method)
         for kind in ("real", "rendered"):

@@ -13,13 +13,15 @@ from mattekit.guides import Selection
 from mattekit.guides.see_through import grey_parts
 from mattekit.imaging.resampling import distance_to, resize
 from mattekit.imaging.trimaps import trimap_of
+from mattekit.io import read_matte
 from mattekit.methods.base import Clues
-from mattekit.methods.transmatting.choosing import WEIGHTS, vapour_share
+from mattekit.methods.transmatting.choosing import GLASS, VAPOUR
 from mattekit.methods.transmatting.hints import pamm_matte
 from mattekit.methods.transmatting.inputs import compute_hints
 from mattekit.methods.transmatting.scales import is_see_through, reduction
 from mattekit.models.table import MATTING, SHEER
 
+EXAMPLES = Path(__file__).parents[2] / "examples"
 RELEASED = Path(__file__).parents[1] / "released" / "0.1.0" / "model.onnx"
 COFFEE, ROCKET = (np.float32(each / 255) for each in (skimage.data.coffee(), skimage.data.rocket()))
 
@@ -52,14 +54,32 @@ def test_a_deep_unknown_body_is_see_through_and_a_band_is_not(solid, clear, expe
     assert is_see_through(COFFEE[:, :400], trimap_of(distance < solid, distance > clear)) == expected
 
 
-def test_smoke_is_told_from_glass_by_the_networks_that_ship():
+@pytest.mark.parametrize("choice", [VAPOUR, GLASS], ids=["vapour", "glass"])
+def test_the_choices_were_fitted_to_the_networks_that_ship(choice):
     digests = [hashlib.sha256(each.path.read_bytes()).hexdigest() for each in (MATTING, SHEER)]
-    assert json.loads(WEIGHTS.read_bytes())["networks"] == digests, "run recipes/fit_vapour.py"
+    assert json.loads(choice.path.read_bytes())["networks"] == digests, "run recipes/fit_choices.py"
+
+
+def test_a_loose_trimap_round_a_person_is_not_taken_for_glass():
+    colours = mattekit.read_picture(EXAMPLES / "photo.png").colours
+    inside = read_matte(EXAMPLES / "mask.png") > 0.5
+    trimap = trimap_of(distance_to(~inside) > 70, distance_to(inside) > 50)
+    assert is_see_through(colours, trimap)
+    assert mattekit.Auto().solve(colours, trimap, Clues()).glass == 0
+
+
+def test_a_jar_whose_lid_is_marked_is_still_taken_for_glass():
+    colours, trimap, truth, _ = jar(288)
+    trimap[distance_to(truth < 1) > 4] = 255
+    assert mattekit.Auto().solve(colours, trimap, Clues()).glass == 1
+
+
+def test_smoke_is_told_from_glass():
     colours, trimap, _, behind = jar(288)
     smoke = 0.9 * np.exp(-((np.hypot(*np.ogrid[-144:144, -144:144]) / 70) ** 3))
     smoky = np.float32(behind + smoke[..., None] * (0.85 - behind))
-    assert vapour_share(colours, trimap, "cpu") == 0
-    assert vapour_share(smoky, np.where(smoke > 0.002, 128, 0).astype(np.uint8), "cpu") == 1
+    assert VAPOUR.sheer_share(colours, trimap, "cpu") == 1
+    assert VAPOUR.sheer_share(smoky, np.where(smoke > 0.002, 128, 0).astype(np.uint8), "cpu") == 0
 
 
 def test_only_a_part_that_a_guide_calls_see_through_is_judged_as_glass():

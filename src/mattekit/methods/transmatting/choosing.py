@@ -1,7 +1,7 @@
-"""Which network mattes a picture: `sheer` for glass and wirework, and `compact` for hair, solid things and smoke.
+"""Which network mattes a picture: `sheer` for glass, and `compact` for hair, solid things and smoke.
 
 Where little can be seen, smoke is likely to be dense and glass to be clear, and one small network that learns both
-does worse on each. With no known foreground, what the two pool from the whole subject says which to believe.
+does worse on each. Where most of the subject is unknown, what the two pool from the whole of it says which to believe.
 Given a plate, `plate` takes the place of `compact`, which never learnt to read one.
 """
 
@@ -11,7 +11,7 @@ import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Final, TypeAlias
+from typing import Final, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -26,16 +26,33 @@ from mattekit.methods.transmatting.tiling import rounded
 from mattekit.models.table import MATTING, PLATE, SHEER
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Floats, Mask, Trimap
 
-WEIGHTS: Final = Path(__file__).with_name("vapour.json")
-"""A logistic regression on `whole_features`, which `recipes/fit_vapour.py` writes."""
-
 Part: TypeAlias = tuple[slice, slice]
 
 _ALL: Final = slice(None), slice(None)
 _REACH = 0.07, 0.045  # of the long side: where a see-through part's share ends, and where it is whole
 _PIXELS, _SHARE_PIXELS = 160**2, 300**2
-# The logits between which both mattes are mixed. Smoke suffers more from a mistake than glass.
-_UNSURE = -3.0, -1.0
+
+
+class Choice(NamedTuple):
+    """A logistic regression on `whole_features`, which `recipes/fit_choices.py` writes.
+
+    Attributes:
+        dense, sheer: the logits from which one network is believed alone. Between them, the two mattes are mixed.
+    """
+
+    path: Path
+    dense: float
+    sheer: float
+
+    def sheer_share(self, colours: Colours, trimap: Trimap, device: str) -> float:
+        weights, bias = _regression(self.path)
+        return float(ramp(whole_features(colours, trimap, device) @ weights + bias, self.dense, self.sheer))
+
+
+VAPOUR: Final = Choice(Path(__file__).with_name("vapour.json"), -1.0, -3.0)
+"""With no known foreground: smoke and light, or anything else. Smoke suffers more from a mistake."""
+GLASS: Final = Choice(Path(__file__).with_name("glass.json"), -0.5, 0.5)
+"""With some: glass, or a wide band round hair, wire or a solid thing."""
 
 
 def by_the_right_network(
@@ -65,13 +82,13 @@ def by_the_right_network(
         alpha = run(dense, defers=True)
         alpha[part] += share[part] * (run(SHEER.path, part=part) - alpha[part])
         return Solved(alpha, share)
-    if not whole:
-        return Solved(run(dense, defers=True))
-    unanchored = (trimap.min(), trimap.max()) == (BACKGROUND, UNKNOWN)
-    vapour = vapour_share(colours, trimap, device) if unanchored and clues.see_through is None else 0
-    if vapour in (0, 1):
-        return Solved(run(dense if vapour else SHEER.path), 1 - vapour)
-    return Solved((glass := run(SHEER.path)) + vapour * (run(dense) - glass), 1 - vapour)
+    anchored, sheer = trimap.max() == FOREGROUND, float(whole)
+    if whole and clues.see_through is None and trimap.min() == BACKGROUND:
+        sheer = (GLASS if anchored else VAPOUR).sheer_share(colours, trimap, device)
+    if sheer == 1:
+        return Solved(run(SHEER.path), 1)
+    alpha = run(dense, defers=anchored)
+    return Solved(alpha + sheer * (run(SHEER.path) - alpha) if sheer else alpha, sheer)
 
 
 def _around(see_through: Mask, trimap: Trimap) -> tuple[Alpha, Part]:
@@ -80,12 +97,6 @@ def _around(see_through: Mask, trimap: Trimap) -> tuple[Alpha, Part]:
     share = resize(ramp(distance_to(small) / max(small.shape), *_REACH), *trimap.shape)
     part = extent(share > 0, max(trimap.shape) // 12)
     return share, _ALL if (trimap[part] == UNKNOWN).all() else part
-
-
-def vapour_share(colours: Colours, trimap: Trimap, device: str) -> float:
-    """From 0 for glass, wire or a solid thing, to 1 for smoke or light."""
-    weights, bias = _regression()
-    return float(ramp(whole_features(colours, trimap, device) @ weights + bias, *_UNSURE))
 
 
 def whole_features(colours: Colours, trimap: Trimap, device: str = "cpu") -> Floats:
@@ -100,6 +111,6 @@ def whole_features(colours: Colours, trimap: Trimap, device: str = "cpu") -> Flo
 
 
 @cache
-def _regression() -> tuple[Floats, float]:
-    stored = json.loads(WEIGHTS.read_bytes())
+def _regression(path: Path) -> tuple[Floats, float]:
+    stored = json.loads(path.read_bytes())
     return np.array(stored["weights"], np.float32), stored["bias"]
