@@ -68,6 +68,12 @@ def test_a_loose_trimap_round_a_person_is_not_taken_for_glass():
     assert mattekit.Auto().solve(colours, trimap, Clues()).glass == 0
 
 
+def test_a_loose_trimap_is_shrunk_to_find_an_outline_but_not_for_glass():
+    distance = np.hypot(*np.ogrid[-200:200, -200:200])
+    trimap = trimap_of(distance < 30, distance > 190)
+    assert reduction(COFFEE[:, :400], trimap) == 1 and reduction(COFFEE[:, :400], trimap, opaque=True) > 1.5
+
+
 def test_a_jar_whose_lid_is_marked_is_still_taken_for_glass():
     colours, trimap, truth, _ = jar(288)
     trimap[distance_to(truth < 1) > 4] = 255

@@ -67,8 +67,8 @@ def by_the_right_network(
     whole = is_see_through(colours, trimap)
     behind = cache(clues.plate) if clues.plate else None  # two networks may ask for it
 
-    def run(path: str | os.PathLike[str], defers: bool = False, part: Part = _ALL) -> Alpha:
-        runner = Runner(path, device, defers)
+    def run(path: str | os.PathLike[str], opaque: bool = False, part: Part = _ALL) -> Alpha:
+        runner = Runner(path, device, opaque)
         plate = (
             np.ascontiguousarray(behind()[part]) if behind and runner.model().metadata.takes_plate else None
         )
@@ -79,7 +79,7 @@ def by_the_right_network(
     dense = (PLATE if clues.plate else MATTING).path
     if clues.see_through is not None and trimap.max() == FOREGROUND:
         share, part = _around(clues.see_through, trimap)
-        alpha = run(dense, defers=True)
+        alpha = run(dense, opaque=True)
         alpha[part] += share[part] * (run(SHEER.path, part=part) - alpha[part])
         return Solved(alpha, share)
     anchored, sheer = trimap.max() == FOREGROUND, float(whole)
@@ -87,7 +87,7 @@ def by_the_right_network(
         sheer = (GLASS if anchored else VAPOUR).sheer_share(colours, trimap, device)
     if sheer == 1:
         return Solved(run(SHEER.path), 1)
-    alpha = run(dense, defers=anchored)
+    alpha = run(dense, opaque=anchored)
     return Solved(alpha + sheer * (run(SHEER.path) - alpha) if sheer else alpha, sheer)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from mattekit.errors import OptionError
@@ -55,7 +55,7 @@ class TransMatting(Method):
         Runner(MATTING.path if self.weights is None else self.weights, self.device).model()
 
     def _matte(self, runner: Runner, colours: Colours, trimap: Trimap, plate: Colours | None) -> Alpha:
-        return replace(runner, defers=False).matte(colours, trimap, plate=plate)
+        return runner.matte(colours, trimap, plate=plate)
 
 
 @dataclass(frozen=True, kw_only=True)

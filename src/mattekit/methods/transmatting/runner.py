@@ -25,21 +25,30 @@ class Runner:
     """Runs the model in a file.
 
     Attributes:
-        defers: whether PAMM's matte stands where it is the better one.
+        opaque: whether the subject is hair or something solid, and not glass or smoke.
     """
 
     weights: str | os.PathLike[str]
     device: str
-    defers: bool = False
+    opaque: bool = False
 
     def model(self, threads: int | None = None) -> Model | SparseModel:
         sparse = open_sparse(self.weights) if self.device == "cpu" else None
         return sparse or open_model(self.weights, self.device, threads or thread_count())
 
     def matte(
-        self, colours: Colours, trimap: Trimap, coarse: Alpha | None = None, plate: Colours | None = None
+        self,
+        colours: Colours,
+        trimap: Trimap,
+        coarse: Alpha | None = None,
+        plate: Colours | None = None,
+        *,
+        defers: bool = False,
     ) -> Alpha:
-        """One pass at the picture's own size. It corrects `coarse`, its own enlarged matte, or else PAMM's."""
+        """One pass at the picture's own size. It corrects `coarse`, its own enlarged matte, or else PAMM's.
+
+        With `defers`, PAMM's stands where it is the better one.
+        """
         if (trimap == UNKNOWN).all():
             raise InputError(
                 "the trimap is all unknown: mark some background in black or foreground in white"
@@ -51,8 +60,7 @@ class Runner:
         at_once = min(thread_count(), _MOST_AT_ONCE) if len(tiles) > 1 and self.device == "cpu" else 1
         model = self.model(thread_count() // at_once)
         if model.metadata.takes_hints:
-            defers = self.defers and coarse is None and plate is None
-            inputs = Inputs.hinted(colours, trimap, coarse, plate, defers=defers)
+            inputs = Inputs.hinted(colours, trimap, coarse, plate, defers=defers and plate is None)
         else:
             inputs = Inputs(colours, trimap)
 

@@ -17,9 +17,9 @@ from mattekit.methods.transmatting.runner import Runner
 from mattekit.solvers.stencil import occupied_cells
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Trimap
 
-# The mean distance from an unknown pixel to a known one that one pass handles well. Someone who drew a
-# trimap left a wide region unknown for its fine detail, such as a net's; strokes leave the very outline to find.
-_TRIMAP_DEPTH, _STROKES_DEPTH = 56.0, 22.0
+# The mean distance from an unknown pixel to a known one that one pass handles well. Glass and smoke are
+# unknown for their detail, which shrinking would lose. Elsewhere a wide region leaves the very outline to find.
+_DETAIL_DEPTH, _OUTLINE_DEPTH = 56.0, 22.0
 _SEE_THROUGH_DEPTH = 24.0
 _STROKES_COVER = 0.2  # of the picture, at most
 _LARGEST_STEP = 4.5  # what the second pass was trained on
@@ -35,9 +35,9 @@ _SAMPLES, _EDGE_SAMPLES = 120_000, 10_000
 
 def multiscale_matte(runner: Runner, colours: Colours, trimap: Trimap, plate: Colours | None = None) -> Alpha:
     """A network that takes no hints has no way to be given a coarser matte, so it runs once."""
-    factor = reduction(colours, trimap) if runner.model().metadata.takes_hints else 1.0
+    factor = reduction(colours, trimap, runner.opaque) if runner.model().metadata.takes_hints else 1.0
     if factor < _SMALLEST_STEP:
-        return runner.matte(colours, trimap, plate=plate)
+        return runner.matte(colours, trimap, plate=plate, defers=runner.opaque)
     small_colours, small_trimap = shrunk(colours, trimap, factor)
     small_plate = None if plate is None else resize(plate, *small_trimap.shape)
     coarse = resize(multiscale_matte(runner, small_colours, small_trimap, small_plate), *trimap.shape)
@@ -60,12 +60,12 @@ class _Survey(NamedTuple):
     strokes: bool = False
 
 
-def reduction(colours: Colours, trimap: Trimap) -> float:
+def reduction(colours: Colours, trimap: Trimap, opaque: bool = False) -> float:
     """How many times smaller the next copy should be."""
     depth, softness, strokes = _survey(colours, trimap)
     if softness > 1:
         return softness
-    return min(max(depth / (_STROKES_DEPTH if strokes else _TRIMAP_DEPTH), 1), _LARGEST_STEP)
+    return min(max(depth / (_OUTLINE_DEPTH if opaque or strokes else _DETAIL_DEPTH), 1), _LARGEST_STEP)
 
 
 def is_see_through(colours: Colours, trimap: Trimap) -> bool:
