@@ -9,7 +9,7 @@ import skimage.data
 import mattekit
 from mattekit.imaging.resampling import distance_to, resize
 from mattekit.io import read_matte
-from mattekit.methods.transmatting.scales import reduction, shrunk
+from mattekit.methods.transmatting.scales import shrunk, survey
 from mattekit.models.table import SHIPPED
 from mattekit.training.generator import Generator
 
@@ -98,7 +98,7 @@ def test_tiles_agree_with_one_pass(disc):
     colours, trimap, truth, _ = disc
     single = error(mattekit.estimate_alpha(colours, trimap), truth, trimap)
     colours, trimap, truth = np.tile(colours, (3, 4, 1)), np.tile(trimap, (3, 4)), np.tile(truth, (3, 4))
-    assert reduction(colours, trimap) < 1.5
+    assert survey(colours, trimap).reduction() < 1.5
     assert error(mattekit.estimate_alpha(colours, trimap), truth, trimap) < 1.15 * single
 
 
@@ -107,7 +107,7 @@ def test_hair_thinner_than_the_small_copy_s_pixels_survives():
     truth = ((y > 1160) | ((x % 50 == 25) & (y > 150))).astype(np.float32)
     colours = np.float32([0.6, 0.75, 0.9]) + truth[..., None] * np.float32([-0.35, -0.6, -0.8])
     trimap = np.select([y > 1180, y < 100], [255, 0], 128).astype(np.uint8)
-    assert reduction(colours, trimap) > 4
+    assert survey(colours, trimap).reduction() > 4
     alpha = mattekit.estimate_alpha(colours, trimap)[200:480]
     assert alpha[:, 25::50].mean() > 0.5 and alpha[:, 28::50].mean() < 0.05
 
@@ -116,8 +116,10 @@ def test_a_soft_large_picture_is_matted_from_a_smaller_copy():
     colours = mattekit.read_picture(EXAMPLES / "photo.png").colours
     mask = read_matte(EXAMPLES / "mask.png") > 0.5
     trimap = np.select([distance_to(~mask) > 6, distance_to(mask) > 6], [255, 0], 128).astype(np.uint8)
-    assert reduction(colours, trimap) == 1
-    assert 2 < reduction(resize(colours, 2048, 2048), np.kron(trimap, np.ones((4, 4), np.uint8))) <= 4
+    assert survey(colours, trimap).reduction() == 1
+    assert (
+        2 < survey(resize(colours, 2048, 2048), np.kron(trimap, np.ones((4, 4), np.uint8))).reduction() <= 4
+    )
 
 
 def test_shrinking_keeps_thin_strokes():
@@ -142,7 +144,7 @@ def test_threads_do_not_change_the_answer(disc):
 def test_thin_strokes_call_for_a_small_copy_wherever_they_lie(row):
     trimap = np.full((1200, 1200), 128, np.uint8)
     trimap[row], trimap[row + 1000] = 0, 255
-    assert reduction(np.zeros((1200, 1200, 3), np.float32), trimap) > 4
+    assert survey(np.zeros((1200, 1200, 3), np.float32), trimap).reduction() > 4
 
 
 def test_shrinking_keeps_a_thin_unknown_band():

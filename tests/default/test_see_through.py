@@ -18,7 +18,7 @@ from mattekit.methods.base import Clues
 from mattekit.methods.transmatting.choosing import GLASS, VAPOUR
 from mattekit.methods.transmatting.hints import pamm_matte
 from mattekit.methods.transmatting.inputs import compute_hints
-from mattekit.methods.transmatting.scales import is_see_through, reduction
+from mattekit.methods.transmatting.scales import is_see_through, survey
 from mattekit.models.table import MATTING, SHEER
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -71,7 +71,10 @@ def test_a_loose_trimap_round_a_person_is_not_taken_for_glass():
 def test_a_loose_trimap_is_shrunk_to_find_an_outline_but_not_for_glass():
     distance = np.hypot(*np.ogrid[-200:200, -200:200])
     trimap = trimap_of(distance < 30, distance > 190)
-    assert reduction(COFFEE[:, :400], trimap) == 1 and reduction(COFFEE[:, :400], trimap, opaque=True) > 1.5
+    assert (
+        survey(COFFEE[:, :400], trimap).reduction() == 1
+        and survey(COFFEE[:, :400], trimap).reduction(seeks_outline=True) > 1.5
+    )
 
 
 def test_a_jar_whose_lid_is_marked_is_still_taken_for_glass():
@@ -154,7 +157,11 @@ def test_grain_does_not_hide_that_a_picture_is_soft():
         trimap_of(distance < 700, distance > 800),
         np.random.default_rng(0).standard_normal(colours.shape),
     )
-    assert reduction(np.float32(colours + 6 / 255 * grain), trimap) == reduction(colours, trimap) > 3
+    assert (
+        survey(np.float32(colours + 6 / 255 * grain), trimap).reduction()
+        == survey(colours, trimap).reduction()
+        > 3
+    )
 
 
 def test_a_mask_that_is_grey_on_glass_is_opened_and_not_torn():

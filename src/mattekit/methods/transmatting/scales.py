@@ -24,6 +24,7 @@ _SEE_THROUGH_DEPTH = 24.0
 _STROKES_COVER = 0.2  # of the picture, at most
 _LARGEST_STEP = 4.5  # what the second pass was trained on
 _SMALLEST_STEP = 1.5
+_LOOSE_STEP = 3.0  # once, for a loose trimap: it may be a net's, whose threads more would lose
 
 # Edge widths as `_edge_width` measures them. A soft picture holds no detail to lose on the way, and each pass
 # over it adds error, so it is shrunk in one step until it is as crisp as the crispest photographs.
@@ -35,18 +36,23 @@ _SAMPLES, _EDGE_SAMPLES = 120_000, 10_000
 
 def multiscale_matte(runner: Runner, colours: Colours, trimap: Trimap, plate: Colours | None = None) -> Alpha:
     """A network that takes no hints has no way to be given a coarser matte, so it runs once."""
-    factor = reduction(colours, trimap, runner.opaque) if runner.model().metadata.takes_hints else 1.0
-    if factor < _SMALLEST_STEP:
-        return runner.matte(colours, trimap, plate=plate, defers=runner.opaque)
-    small_colours, small_trimap = shrunk(colours, trimap, factor)
-    small_plate = None if plate is None else resize(plate, *small_trimap.shape)
-    coarse = resize(multiscale_matte(runner, small_colours, small_trimap, small_plate), *trimap.shape)
-    del small_colours, small_plate
-    np.copyto(coarse, trimap == FOREGROUND, where=trimap != UNKNOWN)
-    return runner.matte(colours, trimap, coarse, plate)
+
+    def matte(colours: Colours, trimap: Trimap, plate: Colours | None, seeks_outline: bool) -> Alpha:
+        found = survey(colours, trimap) if runner.model().metadata.takes_hints else Survey()
+        if (factor := found.reduction(seeks_outline)) < _SMALLEST_STEP:
+            return runner.matte(colours, trimap, plate=plate, defers=runner.opaque)
+        small_colours, small_trimap = shrunk(colours, trimap, factor)
+        small_plate = None if plate is None else resize(plate, *small_trimap.shape)
+        small = matte(small_colours, small_trimap, small_plate, seeks_outline and found.softness > 1)
+        del small_colours, small_plate
+        coarse = resize(small, *trimap.shape)
+        np.copyto(coarse, trimap == FOREGROUND, where=trimap != UNKNOWN)
+        return runner.matte(colours, trimap, coarse, plate)
+
+    return matte(colours, trimap, plate, runner.opaque)
 
 
-class _Survey(NamedTuple):
+class Survey(NamedTuple):
     """A trimap's unknown region.
 
     Attributes:
@@ -59,13 +65,13 @@ class _Survey(NamedTuple):
     softness: float = 1
     strokes: bool = False
 
-
-def reduction(colours: Colours, trimap: Trimap, opaque: bool = False) -> float:
-    """How many times smaller the next copy should be."""
-    depth, softness, strokes = _survey(colours, trimap)
-    if softness > 1:
-        return softness
-    return min(max(depth / (_OUTLINE_DEPTH if opaque or strokes else _DETAIL_DEPTH), 1), _LARGEST_STEP)
+    def reduction(self, seeks_outline: bool = False) -> float:
+        """How many times smaller the next copy should be."""
+        if self.softness > 1:
+            return self.softness
+        needed = self.depth / (_OUTLINE_DEPTH if self.strokes else _DETAIL_DEPTH)
+        loose = min(self.depth / _OUTLINE_DEPTH, _LOOSE_STEP) if seeks_outline else 1
+        return min(max(needed, loose, 1), _LARGEST_STEP)
 
 
 def is_see_through(colours: Colours, trimap: Trimap) -> bool:
@@ -73,16 +79,16 @@ def is_see_through(colours: Colours, trimap: Trimap) -> bool:
     foreground = np.count_nonzero(trimap == FOREGROUND)
     if not foreground or foreground > np.count_nonzero(trimap == UNKNOWN):
         return not foreground
-    depth, softness, strokes = _survey(colours, trimap)
+    depth, softness, strokes = survey(colours, trimap)
     return bool(not strokes and trimap.min() == BACKGROUND and depth / softness > _SEE_THROUGH_DEPTH)
 
 
-def _survey(colours: Colours, trimap: Trimap) -> _Survey:
+def survey(colours: Colours, trimap: Trimap) -> Survey:
     stride = math.ceil(math.sqrt(trimap.size / _SAMPLES))
     unknown = trimap[::stride, ::stride] == UNKNOWN
     known = occupied_cells(trimap != UNKNOWN, stride)  # sampling would miss thin strokes
     if not (unknown.any() and known.any()):
-        return _Survey()
+        return Survey()
     softness, room = 1.0, math.sqrt(trimap.size / _SMALL_PICTURE)
     if room >= _SMALLEST_STEP:
         rows, columns = np.nonzero(unknown)
@@ -90,7 +96,7 @@ def _survey(colours: Colours, trimap: Trimap) -> _Survey:
             softness = min(width / _CRISP_EDGE, room)
     depth = stride * (float(distance_to(known)[unknown].mean()) + 0.5)
     strokes = 1 - unknown.mean() < _STROKES_COVER and (trimap.min(), trimap.max()) == (BACKGROUND, FOREGROUND)
-    return _Survey(depth, softness, strokes)
+    return Survey(depth, softness, strokes)
 
 
 def _edge_width(colours: Colours, rows: np.ndarray, columns: np.ndarray) -> float:
