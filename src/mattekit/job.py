@@ -203,7 +203,8 @@ class Job(Part):
         )
 
     def parts(self) -> list[Part]:
-        return [self, *self.guides.parts()] if self.product == "trimap" else super().parts()
+        inner: list[Part] = [self.guides] if self.product == "trimap" else [self._matting_guides, self.method]
+        return [self, *(part for each in inner for part in each.parts())]
 
     def own_footprint(self) -> Footprint:
         size = self.framing.size if self.framing else None
@@ -218,12 +219,15 @@ class Job(Part):
             files.pop("background", None)
         return files
 
+    @property
+    def _matting_guides(self) -> Guides:
+        return self.guides.keeping_solid() if self.method.needs_foreground else self.guides
+
     def _separation(self, cache: PictureCache) -> "Separation":
         from mattekit.backdrop.separation import Separation, find_backdrop
 
         plate = None if self.plate is None else read_picture(self.plate, "the plate")
-        guides = self.guides.keeping_solid() if self.method.needs_foreground else self.guides
-        trimap = (selection := guides.finished(cache)).trimap
+        trimap = (selection := self._matting_guides.finished(cache)).trimap
         unknown = np.count_nonzero(trimap == UNKNOWN)
         if unknown == trimap.size:
             raise self._all_unknown()

@@ -41,17 +41,23 @@ class Manner:
         edge: how wide to search around an outline: `hard` for products, `soft` for hair.
         invert: the first guide gives what to remove.
         transparent: the subject is glass, smoke or a veil, so no part of it is known foreground.
-        solid: what follows cannot matte glass, so none is looked for.
     """
 
     edge: Edge = "auto"
     invert: bool = False
     transparent: bool = False
-    solid: bool = False
 
     @property
     def opens_glass(self) -> bool:
-        return not self.solid and self.edge != "hard"
+        return self.edge != "hard"
+
+
+class SolidManner(Manner):
+    """For a method that needs known foreground, which opening glass might leave it without."""
+
+    @property
+    def opens_glass(self) -> bool:
+        return False
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -1,13 +1,13 @@
 """The public guide options, and the order in which the guides that they name act."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self, TypedDict, get_args
 
 import numpy as np
 
 from mattekit.errors import OptionError
-from mattekit.guides.base import Corrector, Edge, Guide, Manner, Selection
+from mattekit.guides.base import Corrector, Edge, Guide, Manner, Selection, SolidManner
 from mattekit.guides.cache import PictureCache
 from mattekit.guides.kinds import Clicks, FoundSubject, Ready, RoughMask, SavedTrimap, Strokes
 from mattekit.io import Source
@@ -105,8 +105,7 @@ class Guides(Part):
         )
 
     def keeping_solid(self) -> Self:
-        """For a method that needs known foreground, which opening glass might leave it without."""
-        return replace(self, manner=replace(self.manner, solid=True))
+        return replace(self, manner=SolidManner(**asdict(self.manner)))
 
     def load_own_models(self) -> None:
         self.first.load_selecting_models(self.manner)
