@@ -70,11 +70,9 @@ def test_a_loose_trimap_round_a_person_is_not_taken_for_glass():
 
 def test_a_loose_trimap_is_shrunk_to_find_an_outline_but_not_for_glass():
     distance = np.hypot(*np.ogrid[-200:200, -200:200])
-    trimap = trimap_of(distance < 30, distance > 190)
-    assert (
-        survey(COFFEE[:, :400], trimap).reduction() == 1
-        and survey(COFFEE[:, :400], trimap).reduction(seeks_outline=True) > 1.5
-    )
+    found = survey(COFFEE[:, :400], trimap_of(distance < 30, distance > 190))
+    assert found.reduction() == 1
+    assert found.reduction(seeks_outline=True) > 1.5
 
 
 def test_a_jar_whose_lid_is_marked_is_still_taken_for_glass():

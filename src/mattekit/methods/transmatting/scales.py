@@ -24,7 +24,7 @@ _SEE_THROUGH_DEPTH = 24.0
 _STROKES_COVER = 0.2  # of the picture, at most
 _LARGEST_STEP = 4.5  # what the second pass was trained on
 _SMALLEST_STEP = 1.5
-_LOOSE_STEP = 3.0  # once, for a loose trimap: it may be a net's, whose threads more would lose
+_LOOSE_STEP = 3.0  # at most, and once, to find an outline: more would lose the threads of a net
 
 # Edge widths as `_edge_width` measures them. A soft picture holds no detail to lose on the way, and each pass
 # over it adds error, so it is shrunk in one step until it is as crisp as the crispest photographs.
