@@ -26,17 +26,30 @@ def error(colours, truth, trimap, method):
     return np.abs(mattekit.estimate_alpha(colours, trimap, method) - truth)[trimap == UNKNOWN].sum()
 
 
-def errors(folder, method, slack=0):
-    """By name: the method's SAD, its yardstick's, and whether the picture took part in choices.
+def loose(colours, trimap):
+    """Widened on both sides by a twenty-fifth of the long side."""
+    depths = distance_to(trimap != FOREGROUND), distance_to(trimap != BACKGROUND)
+    return colours, trimap_of(*(depth > min(max(trimap.shape) / 25, depth.max() / 2) for depth in depths))
 
-    `slack` widens each trimap on both sides, by that share of the long side.
-    """
+
+def stroked(colours, trimap):
+    """One thin stroke that follows the outline on each side, an eighteenth of the long side away."""
+    depths = distance_to(trimap != FOREGROUND), distance_to(trimap != BACKGROUND)
+    courses = (depth - min(max(trimap.shape) / 18, depth.max() / 2) for depth in depths)
+    return colours, trimap_of(*((course > 0) & (course < 4) for course in courses))
+
+
+def hazy(colours, trimap):
+    return np.rint(140 + 90 * colours) / np.float32(255), trimap
+
+
+def errors(folder, method, change=None):
+    """By name: the method's SAD, its yardstick's, and whether the picture took part in choices."""
     found = {}
     for number, example in enumerate(open_dataset(folder)):
         colours, truth, trimap = example.load()[:3]
-        if slack:
-            depths = distance_to(trimap != FOREGROUND), distance_to(trimap != BACKGROUND)
-            trimap = trimap_of(*(depth > min(slack * max(trimap.shape), depth.max() / 2) for depth in depths))
+        if change:
+            colours, trimap = change(colours, trimap)
         unknown = truth[trimap == UNKNOWN]
         if (trimap == FOREGROUND).any():
             yardstick = error(colours, truth, trimap, "closed-form")
@@ -83,7 +96,8 @@ def main():
     for name in ("alphamatting", "glass", "transparent"):
         report(name, errors(options.data / name, method).values())
     for name in ("portraits", "alphamatting"):
-        report(f"{name}, loose trimaps", errors(options.data / name, method, slack=1 / 25).values())
+        for change in (loose, stroked, hazy):
+            report(f"{name}, {change.__name__}", errors(options.data / name, method, change).values())
     for name in ("tight", "wide") if options.set_aside else ():
         found = errors(options.set_aside / name, method)
         for kind in ("real", "rendered"):

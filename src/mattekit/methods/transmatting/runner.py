@@ -16,6 +16,7 @@ from mattekit.types import UNKNOWN, Alpha, Colours, Trimap
 _CONTEXT_TILES = 4  # pooled once, for all tiles to share
 _DIMMEST = 0.5  # the level to which a dark unknown region's highlights are raised
 _MOST_GAIN = 8  # beyond which it would be mostly noise
+_FLATTEST, _MOST_STRETCH = 0.6, 3  # the range to which a solid subject's faint edge is stretched, and how far
 _MOST_PIXELS, _MARGIN = 608**2, 32  # of a tile
 _MOST_AT_ONCE = 4  # tiles, so that memory does not grow with the cores
 
@@ -54,8 +55,12 @@ class Runner:
                 "the trimap is all unknown: mark some background in black or foreground in white"
             )
         tiles = plan_tiles(trimap, most=_MOST_PIXELS, margin=_MARGIN)
-        if (level := _level(colours, trimap)) != 1:
-            colours, plate = colours / level, None if plate is None else plate / level
+        if (levels := _levels(colours, trimap, stretches=self.opaque)) != (0, 1):
+            black, white = levels
+            colours, plate = (
+                (colours - black) / (white - black),
+                None if plate is None else (plate - black) / (white - black),
+            )
         # Tiles side by side use cores better than threads within a tile do.
         at_once = min(thread_count(), _MOST_AT_ONCE) if len(tiles) > 1 and self.device == "cpu" else 1
         model = self.model(thread_count() // at_once)
@@ -77,9 +82,18 @@ class Runner:
         return blend_tiles(trimap, tiles, matte, at_once)
 
 
-def _level(colours: Colours, trimap: Trimap) -> np.float32:
-    """The network learnt from fairly exposed colours in 0..1. Dividing others by this keeps their matte."""
+def _levels(colours: Colours, trimap: Trimap, *, stretches: bool) -> tuple[float, float]:
+    """The colours to show as black and as white, which leaves the matte as it is.
+
+    The network learnt from fairly exposed pictures of fair contrast. Glass is judged by its own contrast, so only a
+    solid subject `stretches`.
+    """
     step = max(trimap.size // 50_000, 1) | 1
     sample = colours.reshape(-1, 3)[::step][trimap.ravel()[::step] == UNKNOWN]
-    bright = float(np.quantile(sample, 0.98)) if sample.size else 1.0
-    return np.float32(bright if bright > 1 else np.clip(bright / _DIMMEST, 1 / _MOST_GAIN, 1))
+    dark, bright = np.quantile(sample, [0.02, 0.98]).tolist() if sample.size else (0.0, 1.0)
+    white = bright if bright > 1 else min(max(bright / _DIMMEST, 1 / _MOST_GAIN), 1)
+    span = max((bright - dark) / _FLATTEST, white / _MOST_STRETCH)
+    if not stretches or span >= white:
+        return 0, white
+    black = min(max((dark + bright - span) / 2, 0), white - span)
+    return black, black + span

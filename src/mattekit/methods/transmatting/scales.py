@@ -3,7 +3,7 @@
 A network sees some hundred pixels around it and learnt from edges a few pixels wide. Where the unknown band
 is wider or the picture softer than that, a smaller copy is matted first, and the network then redraws that matte
 against each larger copy in turn, up to the picture itself, so that no hair is lost to the shrinking. That is also
-how a wide glass comes to be judged as one thing.
+how a wide glass comes to be judged as one thing. Round a solid subject, a loose trimap is first drawn tighter.
 """
 
 import math
@@ -13,6 +13,7 @@ import numpy as np
 
 from mattekit.imaging.resampling import distance_to, resize
 from mattekit.imaging.trimaps import scale_trimap
+from mattekit.methods.transmatting.narrowing import LEAST_LOOSE, narrowed
 from mattekit.methods.transmatting.runner import Runner
 from mattekit.solvers.stencil import occupied_cells
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Trimap
@@ -31,25 +32,48 @@ _LOOSE_STEP = 3.0  # at most, and once, to find an outline: more would lose the 
 _SOFT_EDGE, _CRISP_EDGE = 9.0, 2.3
 _SMALL_PICTURE = 400_000  # pixels; softness does not shrink a picture below this
 _BLOCK_BLUR = 10.0  # what averaging in blocks adds to the square of that width
+_OUTLINE_PIXELS = 80_000  # of the copy on which an outline is found
 _SAMPLES, _EDGE_SAMPLES = 120_000, 10_000
 
 
 def multiscale_matte(runner: Runner, colours: Colours, trimap: Trimap, plate: Colours | None = None) -> Alpha:
     """A network that takes no hints has no way to be given a coarser matte, so it runs once."""
+    if not runner.model().metadata.takes_hints:
+        return runner.matte(colours, trimap, plate=plate)
+    found = survey(colours, trimap)
+    if runner.opaque and found.crisp_depth > LEAST_LOOSE:
+        most = math.inf if found.strokes else _LOOSE_STEP * found.softness
+        factor = min(max(math.sqrt(trimap.size / _OUTLINE_PIXELS), 1), most)
+        small = _Copy(colours, trimap, plate).shrunk(factor)
+        outline = _climbed(runner, small, survey(*small[:2]), seeks_outline=found.strokes)
+        trimap = narrowed(trimap, small.trimap, outline, found.crisp_depth, strokes=found.strokes)
+        found = survey(colours, trimap)
+    return _climbed(runner, _Copy(colours, trimap, plate), found, seeks_outline=runner.opaque)
 
-    def matte(colours: Colours, trimap: Trimap, plate: Colours | None, seeks_outline: bool) -> Alpha:
-        found = survey(colours, trimap) if runner.model().metadata.takes_hints else Survey()
-        if (factor := found.reduction(seeks_outline)) < _SMALLEST_STEP:
-            return runner.matte(colours, trimap, plate=plate, defers=runner.opaque)
-        small_colours, small_trimap = shrunk(colours, trimap, factor)
-        small_plate = None if plate is None else resize(plate, *small_trimap.shape)
-        small = matte(small_colours, small_trimap, small_plate, seeks_outline and found.softness > 1)
-        del small_colours, small_plate
-        coarse = resize(small, *trimap.shape)
-        np.copyto(coarse, trimap == FOREGROUND, where=trimap != UNKNOWN)
-        return runner.matte(colours, trimap, coarse, plate)
 
-    return matte(colours, trimap, plate, runner.opaque)
+class _Copy(NamedTuple):
+    """A picture at one size."""
+
+    colours: Colours
+    trimap: Trimap
+    plate: Colours | None
+
+    def shrunk(self, factor: float) -> "_Copy":
+        colours, trimap = shrunk(self.colours, self.trimap, factor)
+        return _Copy(colours, trimap, None if self.plate is None else resize(self.plate, *trimap.shape))
+
+
+def _climbed(runner: Runner, copy: _Copy, found: "Survey", *, seeks_outline: bool) -> Alpha:
+    """The matte from ever larger copies, given this one's survey."""
+    colours, trimap, plate = copy
+    if (factor := found.reduction(seeks_outline)) < _SMALLEST_STEP:
+        return runner.matte(colours, trimap, plate=plate, defers=runner.opaque)
+    small = copy.shrunk(factor)
+    matte = _climbed(runner, small, survey(*small[:2]), seeks_outline=seeks_outline and found.softness > 1)
+    del small
+    coarse = resize(matte, *trimap.shape)
+    np.copyto(coarse, trimap == FOREGROUND, where=trimap != UNKNOWN)
+    return runner.matte(colours, trimap, coarse, plate)
 
 
 class Survey(NamedTuple):
@@ -65,6 +89,11 @@ class Survey(NamedTuple):
     softness: float = 1
     strokes: bool = False
 
+    @property
+    def crisp_depth(self) -> float:
+        """`depth`, once a soft picture has been shrunk."""
+        return self.depth / self.softness
+
     def reduction(self, seeks_outline: bool = False) -> float:
         """How many times smaller the next copy should be."""
         if self.softness > 1:
@@ -79,8 +108,8 @@ def is_see_through(colours: Colours, trimap: Trimap) -> bool:
     foreground = np.count_nonzero(trimap == FOREGROUND)
     if not foreground or foreground > np.count_nonzero(trimap == UNKNOWN):
         return not foreground
-    depth, softness, strokes = survey(colours, trimap)
-    return bool(not strokes and trimap.min() == BACKGROUND and depth / softness > _SEE_THROUGH_DEPTH)
+    found = survey(colours, trimap)
+    return bool(not found.strokes and trimap.min() == BACKGROUND and found.crisp_depth > _SEE_THROUGH_DEPTH)
 
 
 def survey(colours: Colours, trimap: Trimap) -> Survey:
