@@ -29,6 +29,11 @@ def test_only_thin_strokes_drop_an_island_that_none_of_them_touches(trimap, kept
     assert narrowed(trimap, trimap, DISC, 60, strokes=True)[ISLAND].all() == kept
 
 
+def test_thin_strokes_clear_a_haze_that_fills_the_picture():
+    result = narrowed(STROKES, STROKES, np.maximum(DISC, np.float32(0.3)), 60, strokes=True)
+    assert not result[DISTANCE > 52].any()
+
+
 def test_a_faint_strand_stays_unknown_for_all_its_length():
     matte = DISC.copy()
     matte[100, 140:178] = 0.2
@@ -58,4 +63,4 @@ def test_haze_over_the_whole_picture_hardly_changes_the_matte():
     colours = mattekit.read_picture(EXAMPLES / "photo.png").colours
     trimap = mattekit.make_trimap(colours, EXAMPLES / "trimap.png")
     clear, hazy = (mattekit.Auto().matte(each, trimap) for each in (colours, 0.6 + 0.3 * colours))
-    assert np.abs(clear - hazy)[trimap == 128].mean() < 0.03
+    assert np.abs(clear - hazy)[trimap == 128].mean() < 0.005

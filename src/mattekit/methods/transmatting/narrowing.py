@@ -31,13 +31,12 @@ def narrowed(
 
     Whoever draws a trimap means what it leaves unknown, so there every island and all that is faint is kept.
     """
-    is_mixed = (np.abs(small_matte - 0.5) < 0.45)[small_trimap == UNKNOWN]
-    if np.count_nonzero(is_mixed) >= _MOST_MIXED[int(depth > 2 * LEAST_LOOSE)] * is_mixed.size:
-        return trimap
     side, inside = max(small_matte.shape), small_matte > 0.5
     margin, reach = _MARGIN * side, np.inf
     if strokes and distance_to(small_trimap != BACKGROUND).max() < _THICKEST * side:
         inside, reach = regions_touching(inside, small_trimap == FOREGROUND), _HAZE * margin
+    elif _holds_detail(small_matte[small_trimap == UNKNOWN], depth):
+        return trimap
     if inside.all() or not inside.any():
         return trimap
     result, unknown = trimap.copy(), trimap == UNKNOWN
@@ -46,3 +45,8 @@ def narrowed(
         sure = (distance > margin) & ((distance_to(mixed) > 2) | (distance > reach))
         result[unknown & (resize(sure, *trimap.shape) > 0.5)] = label
     return result
+
+
+def _holds_detail(unknown: Alpha, depth: float) -> bool:
+    mixed = np.count_nonzero(np.abs(unknown - 0.5) < 0.45)
+    return bool(mixed >= _MOST_MIXED[int(depth > 2 * LEAST_LOOSE)] * unknown.size)
