@@ -77,19 +77,12 @@ def _drawn(regions: Floats, alpha: Alpha, mask: Alpha, edge: Edge) -> Trimap:
     else:
         unknown = _doubted(regions, alpha, mask, depth, _SEARCHES[edge])
     # A thin part or a small hole keeps its core, or nothing would tell the method that it is there.
-    # A soft lock of hair has none: it would come out solid.
-    pure = (np.abs(alpha - inside) < _PURE) & (_agreement(regions, inside) > 0.5)
-    unknown &= ~((depth >= 2) & (depth >= dilate(depth, 2)) & pure)
+    unknown &= ~((depth >= 2) & (depth >= dilate(depth, 2)) & (np.abs(alpha - inside) < _PURE))
     return trimap_of(~unknown & inside, ~unknown & ~inside)
 
 
-def _agreement(regions: Floats, inside: Mask) -> Floats:
-    """The network's chance that each pixel is wholly on its own side."""
-    return np.where(inside, regions[2], regions[0])
-
-
 def _doubted(regions: Floats, alpha: Alpha, mask: Alpha, depth: Floats, search: _Search) -> Mask:
-    agreement, near = _agreement(regions, mask > 0.5), depth <= search.reach
+    agreement, near = np.where(mask > 0.5, regions[2], regions[0]), depth <= search.reach
     # Hair thins out gradually, so around a broadly mixed place a slighter doubt is enough.
     hairy = np.maximum(distance_to(erode(regions[1] > 0.5, search.broad)), depth) <= 4 * search.reach
     wary = hairy | (np.abs(mask - 0.5) < 0.3)
