@@ -17,6 +17,7 @@ _CONTEXT_TILES = 4  # pooled once, for all tiles to share
 _DIMMEST = 0.5  # the level to which a dark unknown region's highlights are raised
 _MOST_GAIN = 8  # beyond which it would be mostly noise
 _FLATTEST, _MOST_STRETCH = 0.6, 3  # the range to which a solid subject's faint edge is stretched, and how far
+_MOST_STRETCHED = 64_000_000  # pixels; a copy of more would raise the peak of memory too far
 _MOST_PIXELS, _MARGIN = 608**2, 32  # of a tile
 _MOST_AT_ONCE = 4  # tiles, so that memory does not grow with the cores
 
@@ -55,8 +56,8 @@ class Runner:
                 "the trimap is all unknown: mark some background in black or foreground in white"
             )
         tiles = plan_tiles(trimap, most=_MOST_PIXELS, margin=_MARGIN)
-        if (levels := _levels(colours, trimap, stretches=self.opaque)) != (0, 1):
-            black, white = levels
+        black, white = _levels(colours, trimap, stretches=self.opaque and trimap.size <= _MOST_STRETCHED)
+        if (black, white) != (0, 1):
             colours, plate = (
                 (colours - black) / (white - black),
                 None if plate is None else (plate - black) / (white - black),
