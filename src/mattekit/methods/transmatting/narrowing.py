@@ -27,7 +27,7 @@ _HAZE = 3  # margins, beyond which what strokes leave faint is haze
 def narrowed(
     trimap: Trimap, small_trimap: Trimap, small_matte: Alpha, depth: float, *, strokes: bool
 ) -> Trimap:
-    """Known pixels stay as they are.
+    """Known pixels stay as they are. A trimap that cannot be narrowed is itself returned.
 
     Whoever draws a trimap means what it leaves unknown, so there every island and all that is faint is kept.
     """

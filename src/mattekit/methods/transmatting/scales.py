@@ -40,15 +40,16 @@ def multiscale_matte(runner: Runner, colours: Colours, trimap: Trimap, plate: Co
     """A network that takes no hints has no way to be given a coarser matte, so it runs once."""
     if not runner.model().metadata.takes_hints:
         return runner.matte(colours, trimap, plate=plate)
-    found = survey(colours, trimap)
+    whole, found = _Copy(colours, trimap, plate), survey(colours, trimap)
     if runner.opaque and found.crisp_depth > LEAST_LOOSE:
         most = math.inf if found.strokes else _LOOSE_STEP * found.softness
         factor = min(max(math.sqrt(trimap.size / _OUTLINE_PIXELS), 1), most)
-        small = _Copy(colours, trimap, plate).shrunk(factor)
+        small = whole.shrunk(factor)
         outline = _climbed(runner, small, survey(*small[:2]), seeks_outline=found.strokes)
-        trimap = narrowed(trimap, small.trimap, outline, found.crisp_depth, strokes=found.strokes)
-        found = survey(colours, trimap)
-    return _climbed(runner, _Copy(colours, trimap, plate), found, seeks_outline=runner.opaque)
+        tighter = narrowed(trimap, small.trimap, outline, found.crisp_depth, strokes=found.strokes)
+        if tighter is not trimap:
+            whole, found = whole._replace(trimap=tighter), survey(colours, tighter)
+    return _climbed(runner, whole, found, seeks_outline=runner.opaque)
 
 
 class _Copy(NamedTuple):
