@@ -64,7 +64,8 @@ def make_trimap(image: Source, trimap: Source | None = None, **guides: Unpack[Gu
         scribbles: white strokes keep and black ones remove, on a clear layer or over the picture.
         edge: "hard" keeps a crisp outline, "soft" searches wide for hair, and "auto" judges each place.
         invert: the guide that starts the selection gives what to remove, as a mask whose subject is black does.
-        transparent: the subject is glass, smoke or a veil, so its inside is unknown too.
+        transparent: the subject is glass, smoke or a veil, so its inside is unknown too. A found or clicked subject
+            keeps its solid parts, such as a lid.
         labels: a trimap's background, unknown and foreground, as in "0,1,2".
 
     Example:

@@ -1,7 +1,9 @@
 """From prompts to mattes to the two networks' files."""
 
 import json
+import shutil
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,19 +11,22 @@ import pytest
 import torch
 
 from mattekit import io
-from mattekit.errors import InputError
+from mattekit.errors import InputError, OptionError
 from mattekit.guides.features import features
 from mattekit.models.hub import fetch
 from mattekit.models.session import open_session
-from mattekit.models.table import DINOV2, EDGES, FINDER, SAM
+from mattekit.models.table import DINOV2, EDGES, FINDER, SAM, SOLIDS
 from mattekit.training.generator.photos import Photos
+from mattekit.training.generator.stage import Stage
 from mattekit.training.machine import Machine
+from mattekit.training.rendering.objects import write_object
 from mattekit.training.selection import files, labels, run
 from mattekit.training.selection.crops import Crops
 from mattekit.training.selection.encoders import Encoders
 from mattekit.training.selection.labelled import read_labelled
 from mattekit.training.selection.lessons import FreshFinderLessons
-from mattekit.training.selection.networks import EdgeNetwork, Finder
+from mattekit.training.selection.networks import EdgeNetwork, Finder, SolidsNetwork
+from mattekit.training.selection.solid_views import SolidViews
 from mattekit.training.selection.views import Views
 
 Y, X = np.ogrid[:240, :320]
@@ -86,6 +91,43 @@ def test_training_goes_on_from_the_shipped_file(which, shipped, labelled, photos
     assert [one.name for one in open_session(path).get_inputs()] == [
         one.name for one in open_session(shipped.path).get_inputs()
     ]
+
+
+@pytest.fixture(scope="module")
+def glassy(labelled, photos, tmp_path_factory):
+    """The same photograph twice, once with its ball called see-through; and a rendered object."""
+    root = shutil.copytree(labelled, tmp_path_factory.mktemp("glassy") / "out")
+    for part in ("image", "alpha"):
+        shutil.copy(root / "good" / part / "pair.png", root / "good" / part / "glass.png")
+    for folder in ("good/clear", "rendered"):
+        (root / folder).mkdir()
+    io.write_picture(root / "good/clear/glass.png", BALL.astype(np.float32))
+    write_object(Photos(photos), 3, 1, 64, root / "rendered")
+    return root
+
+
+def test_a_solid_view_is_true_to_its_labels(glassy, photos, monkeypatch):
+    views, choose = SolidViews(read_labelled(glassy), photos, glassy / "rendered", 0), Stage.choose
+    monkeypatch.setattr(
+        Stage, "choose", lambda self, among: "clear" if "clear" in among else choose(self, among)
+    )
+    inputs, targets = views.encoded(0)
+    redness = (inputs["pixels"][..., 0] - inputs["pixels"][..., 2])[trusted := targets["trust"] > 200]
+    solid = targets["solid"][trusted] / 255
+    assert solid[redness > 0.2].mean() < 0.02 and solid[redness < -0.2].mean() > 0.9
+
+
+def test_solids_go_on_from_the_shipped_file_and_need_glass(glassy, labelled, photos, tmp_path):
+    options = {"minutes": 1e-3, "views": 4, "seed": 0, "device": "cpu", "threads": 1, "report": print}
+    train = partial(run.train, "solids", tmp_path, photos=photos, start="shipped", **options)
+    with pytest.raises(OptionError, match="give --rendered"):
+        train(labelled=glassy)
+    with pytest.raises(InputError, match="with and without see_through"):
+        train(labelled=labelled, rendered=glassy / "rendered")
+    before, after = SolidsNetwork(), SolidsNetwork()
+    files.start_from(before, SOLIDS.path)
+    files.start_from(after, train(labelled=glassy, rendered=glassy / "rendered"))
+    assert 0 < (after.things.weight - before.things.weight).abs().max() < 0.01
 
 
 def test_the_shipped_edge_network_is_what_torch_computes():

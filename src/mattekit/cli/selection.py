@@ -30,18 +30,15 @@ def label(
 
 def train_guide(
     network: Annotated[
-        Literal["finder", "edges"], Argument(help="The subject finder, or the trimap's network.")
+        Literal["finder", "edges", "solids"],
+        Argument(help="It finds the subject, its trimap or its solid parts."),
     ],
     run: Annotated[Path, Argument(help="The folder for the checkpoint and the ONNX file.")],
     labelled: Annotated[Path, Option(metavar="DIR", help="What mattekit label wrote.")],
     photos: Annotated[Path, Option(metavar="DIR", help="Photographs for backgrounds and textures.")],
-    rendered: Annotated[
-        Path | None, Option(metavar="DIR", help="What mattekit render wrote, for the finder.")
-    ] = None,
+    rendered: Annotated[Path | None, Option(metavar="DIR", help="What mattekit render wrote.")] = None,
     minutes: Annotated[float, Option(min=0.001, metavar="M", help="The time to learn for.")] = 30,
-    views: Annotated[
-        int, Option(min=1, metavar="N", help="Pictures to encode for the finder, 2.3 MB each.")
-    ] = 3500,
+    views: Annotated[int, Option(min=1, metavar="N", help="Pictures to encode, up to 2.3 MB each.")] = 3500,
     start: Annotated[
         str | None, Option("--from", metavar="WEIGHTS", help="Start from 'shipped', or a run's file.")
     ] = None,
@@ -49,7 +46,7 @@ def train_guide(
     device: Annotated[Literal["auto", "cpu", "cuda"], Option(help="Where to train.")] = "auto",
     threads: Annotated[int | None, Option(min=1, metavar="N", help="By default, every core.")] = None,
 ) -> None:
-    """Train the network that finds the subject, or the one that draws its trimap."""
+    """Train one of the networks that select the subject."""
     with needs_extra("train", "training"):
         from mattekit.training.selection.run import train
 

@@ -40,7 +40,7 @@ class Manner:
     Attributes:
         edge: how wide to search around an outline: `hard` for products, `soft` for hair.
         invert: the first guide gives what to remove.
-        transparent: the subject is glass, smoke or a veil, so no part of it is known foreground.
+        transparent: the subject is glass, smoke or a veil, so only its solid parts are known foreground.
     """
 
     edge: Edge = "auto"
@@ -78,8 +78,12 @@ class Guide(Part, ABC):
         """All that it does not."""
         return self.select(cache, manner).inverted()
 
+    def solid_parts(self, selection: Selection, cache: PictureCache) -> Mask | None:
+        """Of a transparent subject, at the picture's size. A guide that needs no download cannot tell them."""
+        return None
+
     def load_selecting_models(self, manner: Manner) -> None:
-        """Load what `select` needs beyond its own models."""
+        """Load what `select` and `solid_parts` need beyond its own models."""
 
     @property
     def name(self) -> str:

@@ -98,11 +98,13 @@ class Guides(Part):
     def finished(self, cache: PictureCache) -> Selection:
         """What the method is given. Its trimap may be an array that `cache` or a `Ready` guide holds."""
         selection = self.select(cache)
-        return (
-            replace(selection, trimap=np.minimum(selection.trimap, UNKNOWN))
-            if self.manner.transparent
-            else selection
-        )
+        if not self.manner.transparent:
+            return selection
+        trimap = np.minimum(selection.trimap, UNKNOWN)
+        if self.manner.invert or (solid := self.first.solid_parts(selection, cache)) is None:
+            return replace(selection, trimap=trimap)
+        np.copyto(trimap, selection.trimap, where=solid)
+        return Selection(trimap, selection.mask, trimap == UNKNOWN)
 
     def keeping_solid(self) -> Self:
         return replace(self, manner=SolidManner(**asdict(self.manner)))

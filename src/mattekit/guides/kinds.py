@@ -33,6 +33,20 @@ def _opened(selection: Selection, cache: PictureCache, parts: Mask | None) -> Se
     return Selection(trimap, selection.mask, parts)
 
 
+def _solid_parts(selection: Selection, cache: PictureCache) -> Mask | None:
+    from mattekit.guides.solids import solid_parts
+
+    assert selection.mask is not None
+    return solid_parts(cache.shown(), selection.trimap, selection.mask)
+
+
+def _may_fetch() -> bool:
+    """Whoever names a SAM of their own may have no way to fetch the finder's encoders."""
+    from mattekit.guides.clicks import model_name
+
+    return model_name() == SAM.repository
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Ready(Guide):
     """A selection that is already clean and of the picture's size, such as the studio's painting."""
@@ -110,6 +124,9 @@ class FoundSubject(Guide):
         parts = found.see_through if manner.opens_glass else None
         return _opened(_outlined(found.mask, cache, manner), cache, parts)
 
+    def solid_parts(self, selection: Selection, cache: PictureCache) -> Mask | None:
+        return _solid_parts(selection, cache)
+
     def own_footprint(self) -> Footprint:
         return Footprint(models=600 << 20)
 
@@ -118,6 +135,12 @@ class FoundSubject(Guide):
 
         subject.load_model()
         band.load_model()
+
+    def load_selecting_models(self, manner: Manner) -> None:
+        from mattekit.guides import solids
+
+        if manner.transparent:
+            solids.load_model()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -140,7 +163,7 @@ class Clicks(Corrector):
 
         self._check_inside(cache)
         mask = cache.segmenter().mask(self.points, self.not_points, self.box)
-        parts = see_through_within(cache.shown(), mask) if self._opens(manner) else None
+        parts = see_through_within(cache.shown(), mask) if manner.opens_glass and _may_fetch() else None
         return self._confined(_opened(_outlined(mask, cache, manner), cache, parts))
 
     def correct(self, selection: Selection, cache: PictureCache, manner: Manner) -> Selection:
@@ -150,6 +173,9 @@ class Clicks(Corrector):
         before = Selection(selection.trimap, outline := outline_of(selection, cache.shown()))
         after = cache.segmenter().corrected(outline, self.points, self.not_points, self.box)
         return self._confined(redrawn(selection.trimap, outline, after, cache.shown(), manner.edge), before)
+
+    def solid_parts(self, selection: Selection, cache: PictureCache) -> Mask | None:
+        return _solid_parts(selection, cache) if _may_fetch() else None
 
     def own_footprint(self) -> Footprint:
         return Footprint(models=1100 << 20)
@@ -165,16 +191,12 @@ class Clicks(Corrector):
         clicks.load_model()
 
     def load_selecting_models(self, manner: Manner) -> None:
-        from mattekit.guides import subject
+        from mattekit.guides import solids, subject
 
-        if self._opens(manner):
+        if manner.opens_glass and _may_fetch():
             subject.load_model()
-
-    def _opens(self, manner: Manner) -> bool:
-        from mattekit.guides.clicks import model_name
-
-        # Whoever names a SAM of their own may have no way to fetch the finder's encoders.
-        return manner.opens_glass and model_name() == SAM.repository
+        if manner.transparent and _may_fetch():
+            solids.load_model()
 
     def _prompt(self) -> Prompt:
         return Prompt.of(self.points, self.not_points, self.box)

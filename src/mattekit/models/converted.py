@@ -104,8 +104,9 @@ def _builders_source() -> list[str]:
 
 
 THINGS: Final = Converted(DINOV2, "dinov2.encoder", 448)
+MATERIALS: Final = Converted(DINOV2, "dinov2.encoder", 224)
 OUTLINES: Final = Converted(SAM, "hiera.encoder", 512)
 CLICKS_ENCODER: Final = Converted(SAM, "hiera.encoder", 1024)
 CLICKS_DECODER: Final = Converted(SAM, "sam.decoder", 1024, quantised=False)
 
-CONVERTED: Final = (THINGS, OUTLINES, CLICKS_ENCODER, CLICKS_DECODER)
+CONVERTED: Final = (THINGS, MATERIALS, OUTLINES, CLICKS_ENCODER, CLICKS_DECODER)

@@ -59,6 +59,12 @@ EDGES: Final = Shipped(
     licence="MIT",
     path=_PACKAGE / "guides" / "edges.onnx",
 )
+SOLIDS: Final = Shipped(
+    name="solids",
+    purpose="finds the solid parts of a transparent subject",
+    licence="MIT",
+    path=_PACKAGE / "guides" / "solids.onnx",
+)
 DINOV2: Final = Hosted(
     name="dinov2-small",
     purpose="tells things apart, to find the subject",
@@ -84,5 +90,5 @@ SAM: Final = Hosted(
     megabytes=156,
 )
 
-SHIPPED: Final = (MATTING, SHEER, PLATE, FINDER, EDGES)
+SHIPPED: Final = (MATTING, SHEER, PLATE, FINDER, EDGES, SOLIDS)
 HOSTED: Final = (DINOV2, SAM)

@@ -79,6 +79,8 @@ def by_the_right_network(
     dense = (PLATE if clues.plate else MATTING).path
     if clues.see_through is not None and trimap.max() == FOREGROUND:
         share, part = _around(clues.see_through, trimap)
+        if not np.any(share < 0.999, where=trimap == UNKNOWN):
+            return Solved(run(SHEER.path), 1)
         alpha = run(dense, opaque=True)
         alpha[part] += share[part] * (run(SHEER.path, part=part) - alpha[part])
         return Solved(alpha, share)

@@ -99,7 +99,7 @@ class RealScenes:
         placing = by_chance(stage, point, stage.place(0.15), scale)
         mattes = np.dstack([read_matte(item.alpha), read_matte(item.trust)])
         alpha, trust = np.moveaxis(placing.moved(stage, mattes).clip(0, 1), 2, 0)
-        colours = _regraded(stage, placing.moved(stage, read_picture(item.image).colours))
+        colours = regraded(stage, placing.moved(stage, read_picture(item.image).colours))
         return Part(colours, np.where(alpha > 0.996, 1, np.where(alpha < 0.004, 0, alpha)), trust.copy())
 
 
@@ -118,7 +118,7 @@ def _survey(image: Path, alpha_file: Path, trust_file: Path) -> _Pulled | None:
     )
 
 
-def _regraded(stage: Stage, colours: Colours) -> Colours:
+def regraded(stage: Stage, colours: Colours) -> Colours:
     """Only affine changes, which leave the matte true."""
     saturation = 0 if stage.chance(0.06) else stage.uniform(0.6, 1.3)
     gain = stage.spread(0.7, 1.15) * np.exp(0.05 * stage.normals(3, 1))

@@ -1,7 +1,7 @@
 """Scenes from rendered objects, with the background bent by their glass."""
 
 from pathlib import Path
-from typing import Final
+from typing import Final, Protocol
 
 import cv2
 import numpy as np
@@ -13,13 +13,18 @@ from mattekit.training.generator.photos import Photos
 from mattekit.training.generator.placing import Placing, by_chance, cast_shadow
 from mattekit.training.generator.scenes import Sample, open_stage, shoot
 from mattekit.training.generator.stage import Field, Stage, blur
-from mattekit.training.real.scenes import RealScenes
+from mattekit.training.real.scenes import Part
 from mattekit.training.rendering.files import Render, list_renders, read_render
 from mattekit.types import Alpha
 
 _STREAM: Final = 6
 _GAMMA: Final = 2.2
 _DARK, _PALE = np.float32(0.03), np.float32(0.7)  # two backdrops, in linear light
+
+
+class Solids(Protocol):
+    def part(self, stage: Stage, *, whole: bool) -> Part:
+        """A real solid thing."""
 
 
 class RenderedScenes:
@@ -36,7 +41,7 @@ class RenderedScenes:
         photos: Path,
         seed: int,
         sheer_share: float = 0.42,
-        solids: RealScenes | None = None,
+        solids: Solids | None = None,
     ) -> None:
         self._hair, self._sheer = list_renders(folder)
         self._photos, self._seed, self._sheer_share, self._solids = Photos(photos), seed, sheer_share, solids
@@ -158,7 +163,7 @@ def _refracted(stage: Stage, shift: Field, alpha: Alpha) -> Field:
     return np.clip(sharp + share * (soft - sharp), 0, 1)
 
 
-def _add_solid(stage: Stage, solids: RealScenes) -> None:
+def _add_solid(stage: Stage, solids: Solids) -> None:
     part = solids.part(stage, whole=True)
     scale, spot = stage.uniform(0.35, 0.7), stage.place(0.3)
     if np.concatenate([part.alpha[[0, -1]], part.alpha[:, [0, -1]].T]).mean() < 0.1:

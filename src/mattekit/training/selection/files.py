@@ -1,4 +1,4 @@
-"""The two networks as the ONNX files that ship, and back, so that training can go on from those."""
+"""The guides' networks as the ONNX files that ship, and back, so that training can go on from those."""
 
 from pathlib import Path
 
@@ -25,6 +25,11 @@ class _FinderGraph(nn.Module):
         return tuple(output[0, 0] for output in outputs)
 
 
+class _SolidsGraph(_FinderGraph):
+    def forward(self, tokens: Tensor, pixels: Tensor) -> Tensor:  # type: ignore[override]
+        return self.network(tokens[None], pixels[None])[0][0, 0]
+
+
 class _EdgeGraph(_FinderGraph):
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
         regions, alpha = self.network(pixels[None])
@@ -43,6 +48,12 @@ def export_edges(network: nn.Module, path: Path) -> None:
     sides = {axis: 16 * torch.export.Dim(name, min=2) for axis, name in enumerate(["rows", "columns"])}
     graph = _EdgeGraph(_plain(network)).eval()
     _write(traced(graph, {"pixels": torch.zeros(64, 96, 4)}, {"pixels": sides}, ["regions", "alpha"]), path)
+
+
+def export_solids(network: nn.Module, path: Path) -> None:
+    """It takes what `guides.solids.close_look` gives."""
+    example = {"tokens": torch.zeros(257, 1152), "pixels": torch.zeros(64, 64, 4)}
+    _write(traced(_SolidsGraph(_plain(network)).eval(), example, None, ["logits"]), path)
 
 
 def start_from(network: nn.Module, path: Path) -> None:

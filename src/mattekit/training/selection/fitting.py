@@ -1,4 +1,4 @@
-"""The loop that trains either network for a given time."""
+"""The loop that trains any of the guides' networks for a given time."""
 
 import math
 import time
@@ -12,6 +12,7 @@ from torch import nn
 from mattekit.errors import MattingError
 from mattekit.io.atomic import write_bytes
 from mattekit.training.machine import Machine
+from mattekit.training.optimisation import Muon
 from mattekit.training.selection.lessons import Lessons
 
 _WARM_UP_STEPS = 60
@@ -33,11 +34,8 @@ def fit(
     network.to(machine.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     matrices = [p for p in network.parameters() if p.ndim > 1 and min(len(p), p[0].numel()) >= 32]
     others = [p for p in network.parameters() if not any(p is matrix for matrix in matrices)]
-    flat = [
-        nn.Parameter(_rows(matrix.data)) for matrix in matrices
-    ]  # Muon takes only two axes; these are views
     optimisers = [
-        torch.optim.Muon(flat, rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+        Muon(matrices, 0.05, machine.precision),
         torch.optim.AdamW(others, rate, betas=(0.9, 0.98), weight_decay=0, foreach=True),
     ]
     start = reported = time.monotonic()
@@ -49,8 +47,6 @@ def fit(
         loss.backward()
         if not math.isfinite(nn.utils.clip_grad_norm_(network.parameters(), 1.0)):
             raise MattingError(f"the loss is no longer finite at step {step}: lower the rate")
-        for view, matrix in zip(flat, matrices, strict=True):
-            view.grad = None if matrix.grad is None else _rows(matrix.grad)
         step += 1
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = rate * min(
@@ -63,10 +59,6 @@ def fit(
             _save(network, checkpoint)
             reported, losses = time.monotonic(), []
     _save(network, checkpoint)
-
-
-def _rows(weight: torch.Tensor) -> torch.Tensor:
-    return weight.permute(0, 2, 3, 1).reshape(len(weight), -1) if weight.ndim == 4 else weight
 
 
 def _save(network: nn.Module, path: Path) -> None:

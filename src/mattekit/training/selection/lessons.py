@@ -4,7 +4,7 @@ import io
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import cv2
 import numpy as np
@@ -20,6 +20,7 @@ from mattekit.training.pool import Examples, Maker, Pool
 from mattekit.training.selection.crops import Crops
 from mattekit.training.selection.staging import floats
 from mattekit.training.selection.views import View, Views
+from mattekit.types import Floats
 
 FEATURES = ("tokens", "fine", "middle", "coarse")
 _MIXED = 0.04  # alpha this far from 0 and 1 must be left unknown
@@ -31,23 +32,31 @@ class Lessons(Protocol):
         """The loss on one batch."""
 
 
-def encode_view(views: Views, index: int, folder: Path) -> Path:
+Encoded: TypeAlias = tuple[dict[str, Floats], dict[str, np.ndarray]]
+"""A view's features, and what it should be answered with."""
+
+
+def encode_views(encode: Callable[[int], Encoded], count: int, folder: Path) -> list[Path]:
     """On a CPU the encoders are slow, so each view's features are kept, in eight bits."""
-    path = folder / f"{index}.npz"
-    if not path.exists():
-        view = views.view(index)
-        arrays = _truth(view)
-        for name, values in features(floats(view.picture)).items():
-            step = np.abs(values).reshape(-1, values.shape[-1]).max(axis=0).clip(1e-6) / 127
-            arrays |= {name: np.rint(values / step).astype(np.int8), f"{name}_step": step}
-        np.savez(contents := io.BytesIO(), allow_pickle=False, **arrays)
-        write_bytes(path, contents.getvalue())
-    return path
 
+    def kept(index: int) -> Path:
+        path = folder / f"{index}.npz"
+        if not path.exists():
+            found, arrays = encode(index)
+            for name, values in found.items():
+                step = np.abs(values).reshape(-1, values.shape[-1]).max(axis=0).clip(1e-6) / 127
+                arrays |= {name: np.rint(values / step).astype(np.int8), f"{name}_step": step}
+            np.savez(contents := io.BytesIO(), allow_pickle=False, **arrays)
+            write_bytes(path, contents.getvalue())
+        return path
 
-def encode_views(views: Views, count: int, folder: Path) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
-    return parallel_map(lambda index: encode_view(views, index, folder), range(count))
+    return parallel_map(kept, range(count))
+
+
+def for_finder(views: Views, index: int) -> Encoded:
+    view = views.view(index)
+    return features(floats(view.picture)), _truth(view)
 
 
 def _truth(view: View) -> dict[str, np.ndarray]:
@@ -62,14 +71,21 @@ def _truth(view: View) -> dict[str, np.ndarray]:
     }
 
 
-class FinderLessons:
+class EncodedLessons:
     """From views that were encoded beforehand."""
 
-    def __init__(self, files: Sequence[Path], device: torch.device, seed: int, batch: int = 6) -> None:
+    def __init__(
+        self,
+        files: Sequence[Path],
+        loss: Callable[[nn.Module, Examples], Tensor],
+        device: torch.device,
+        seed: int,
+        batch: int,
+    ) -> None:
         self._views = [
             {name: torch.from_numpy(array) for name, array in np.load(path).items()} for path in files
         ]
-        self._device, self._seed, self._batch = device, seed, batch
+        self._loss, self._device, self._seed, self._batch = loss, device, seed, batch
 
     def loss(self, network: nn.Module, step: int) -> Tensor:
         epoch, place = divmod(step, max(len(self._views) // self._batch, 1))
@@ -77,11 +93,11 @@ class FinderLessons:
         views = [self._views[index] for index in order[place * self._batch :][: self._batch]]
         batch = {name: torch.stack([view[name] for view in views]).to(self._device) for name in views[0]}
         dtype = torch.bfloat16 if torch.is_autocast_enabled(self._device.type) else torch.float32
-        for name in FEATURES:
+        for name in [name for name in batch if f"{name}_step" in batch]:
             batch[name] = (
                 batch[name].to(dtype).mul_(_by_channel(batch[f"{name}_step"].to(dtype), batch[name]))
             )
-        return _finder_loss(network, batch)
+        return self._loss(network, batch)
 
 
 class FreshFinderLessons:
@@ -106,7 +122,7 @@ class FreshFinderLessons:
 
     def loss(self, network: nn.Module, step: int) -> Tensor:
         places = self.pool.draw(self._batch)
-        return _finder_loss(network, {name: part[places] for name, part in self.pool.examples.items()})
+        return finder_loss(network, {name: part[places] for name, part in self.pool.examples.items()})
 
 
 def _view_maker(open_views: Callable[[], Views]) -> Maker:
@@ -127,10 +143,23 @@ def _by_channel(values: Tensor, like: Tensor) -> Tensor:
     return values.view(len(like), *[1] * (like.ndim - 2), -1)
 
 
-def _finder_loss(network: nn.Module, batch: Examples) -> Tensor:
+def _drop_channels(values: Tensor) -> None:
+    values *= _by_channel(
+        functional.dropout(values.new_ones(len(values), values.shape[-1]), _DROPPED), values
+    )
+
+
+def solids_loss(network: nn.Module, batch: Examples) -> Tensor:
+    _drop_channels(batch["tokens"])
+    logits = network(batch["tokens"], batch["pixels"])[0][:, 0].float()
+    entropy = functional.binary_cross_entropy_with_logits(logits, batch["solid"] / 255, reduction="none")
+    trust = batch["trust"] / 255
+    return ((trust * entropy).sum((1, 2)) / (trust.sum((1, 2)) + 300)).mean()
+
+
+def finder_loss(network: nn.Module, batch: Examples) -> Tensor:
     for name in ("tokens", "coarse"):
-        kept = functional.dropout(batch[name].new_ones(len(batch[name]), batch[name].shape[-1]), _DROPPED)
-        batch[name] *= _by_channel(kept, batch[name])
+        _drop_channels(batch[name])
     logits, clear, rough = (output.float() for output in network(*(batch[name] for name in FEATURES)))
     alpha, trusted = batch["alpha"][:, None] / 255, 1 - 0.6 * batch["rough"]
     return (

@@ -1,4 +1,4 @@
-"""The two networks. Each gives its logits first, and then what only training reads."""
+"""The guides' networks. Each gives its logits first, and then what only training reads."""
 
 from itertools import pairwise
 
@@ -107,3 +107,43 @@ class EdgeNetwork(nn.Module):
             x = self.up[level](_doubled(self.narrow[level](x)) + skipped[level])
         logits = functional.pixel_shuffle(self.head(x), 2)
         return logits[:, :3], logits[:, 3:]
+
+
+class _Contrast(nn.Module):
+    """Each cell looks at its neighbours, and at the means of the subject and of the background."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.local, self.norm = nn.Conv2d(width, width, 3, padding=1, groups=width), nn.LayerNorm(width)
+        self.own, self.means = nn.Linear(width, 2 * width), nn.Linear(2 * width, 2 * width)
+        self.mix = nn.Linear(2 * width, width)
+
+    def forward(self, x: Tensor, subject: Tensor) -> Tensor:
+        x = x + self.local(_planes(x)).permute(0, 2, 3, 1)
+        normed = self.norm(x)
+        means = [
+            (normed * share).sum((1, 2), keepdim=True) / (share.sum((1, 2), keepdim=True) + 1e-3)
+            for share in (subject, 1 - subject)
+        ]
+        return x + self.mix((self.own(normed) + self.means(torch.cat(means, 3))).relu())
+
+
+class SolidsNetwork(nn.Module):
+    """From what `guides.solids.close_look` gives to the logits that nothing shows through, 64×64."""
+
+    def __init__(self, width: int = 64) -> None:
+        super().__init__()
+        self.things, self.scene = nn.Linear(3 * 384, width), nn.Linear(3 * 384, width)
+        self.fine, self.coarse = _convolution(4, 32, 4, 2), nn.Conv2d(32, width, 2, 2)
+        self.contrasts, self.norm = nn.ModuleList(_Contrast(width) for _ in range(3)), nn.LayerNorm(width)
+        self.to_fine = nn.Conv2d(width, 32, 1)
+        self.head = nn.Sequential(nn.ReLU(), _convolution(32, 32), nn.Conv2d(32, 4, 1))
+
+    def forward(self, tokens: Tensor, pixels: Tensor) -> tuple[Tensor]:
+        fine = self.fine(_planes(4 * pixels - 2))
+        subject = functional.avg_pool2d(_planes(pixels[..., 3:]), 4).permute(0, 2, 3, 1)
+        x = self.things(tokens)[:, 1:].unflatten(1, (16, 16)) + 0.3 * self.scene(tokens[:, None, :1])
+        x = 0.5 * x + self.coarse(fine).permute(0, 2, 3, 1)
+        for contrast in self.contrasts:
+            x = contrast(x, subject)
+        return (functional.pixel_shuffle(self.head(_doubled(self.to_fine(_planes(self.norm(x)))) + fine), 2),)

@@ -1,4 +1,4 @@
-"""One run of training for the finder or the edge network, from its folders to its ONNX file."""
+"""One run of training for one of the guides' networks, from its folders to its ONNX file."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -10,9 +10,9 @@ from typing import Literal
 import cv2
 import torch
 
-from mattekit.errors import needs_extra
+from mattekit.errors import OptionError, needs_extra
 from mattekit.models.hub import fetch
-from mattekit.models.table import DINOV2, EDGES, FINDER, SAM
+from mattekit.models.table import DINOV2, EDGES, FINDER, SAM, SOLIDS
 from mattekit.runtime.threads import available_cores
 from mattekit.training.config import RunConfig
 from mattekit.training.generator.photos import Photos
@@ -24,20 +24,28 @@ from mattekit.training.selection.fitting import fit
 from mattekit.training.selection.labelled import read_labelled
 from mattekit.training.selection.lessons import (
     EdgeLessons,
-    FinderLessons,
+    EncodedLessons,
     FreshFinderLessons,
     Lessons,
     encode_views,
+    finder_loss,
+    for_finder,
+    solids_loss,
 )
-from mattekit.training.selection.networks import EdgeNetwork, Finder
+from mattekit.training.selection.networks import EdgeNetwork, Finder, SolidsNetwork
+from mattekit.training.selection.solid_views import SolidViews
 from mattekit.training.selection.views import Views
 
-_RATES = {"finder": 1.5e-3, "edges": 3e-3}
+_NETWORKS = {  # each with its shipped weights, its rate and its exporter
+    "finder": (Finder, FINDER, 1.5e-3, files.export_finder),
+    "edges": (EdgeNetwork, EDGES, 3e-3, files.export_edges),
+    "solids": (SolidsNetwork, SOLIDS, 4e-3, files.export_solids),
+}
 _MOST_WORKERS = 5  # each holds all the photographs
 
 
 def train(
-    which: Literal["finder", "edges"],
+    which: Literal["finder", "edges", "solids"],
     run: Path,
     *,
     labelled: Path,
@@ -52,20 +60,22 @@ def train(
     report: Callable[[str], object],
 ) -> Path:
     """Returns the exported file. `start` is "shipped", a checkpoint or an exported file."""
-    finds = which == "finder"
+    if which == "solids" and rendered is None:
+        raise OptionError("solids learns from rendered glass: give --rendered")
+    make, shipped, rate, export = _NETWORKS[which]
     torch.manual_seed(seed)
     cv2.setNumThreads(0)
-    network = Finder() if finds else EdgeNetwork()
+    network = make()
     if start is not None:
-        files.start_from(network, (FINDER if finds else EDGES).path if start == "shipped" else Path(start))
+        files.start_from(network, shipped.path if start == "shipped" else Path(start))
     read_labelled(labelled)  # a wrong folder is named before anything slow
     open_views = partial(_views, labelled, photos, list_renders(rendered)[1] if rendered else [], seed)
     run.mkdir(parents=True, exist_ok=True)
     with open_machine(RunConfig(workers=0), device, threads) as machine, ExitStack() as stack:
         lessons: Lessons
-        if not finds:
+        if which == "edges":
             lessons = EdgeLessons(Crops(read_labelled(labelled), photos, seed), machine.device)
-        elif machine.device.type == "cuda":
+        elif which == "finder" and machine.device.type == "cuda":
             with needs_extra("train", "training the finder on a GPU"):
                 from mattekit.training.selection.encoders import Encoders
             machine = replace(machine, workers=min(available_cores(), _MOST_WORKERS))
@@ -73,20 +83,24 @@ def train(
             stack.callback(lessons.pool.close)
         else:
             report(f"encoding {views} views, or those that are not in {run} yet")
-            lessons = FinderLessons(
-                encode_views(open_views(), views, run / f"views-{seed}"), machine.device, seed
-            )
+            if which == "solids" and rendered:
+                encode = SolidViews(read_labelled(labelled), photos, rendered, seed).encoded
+                encoded = encode_views(encode, views, run / f"solid-views-{seed}")
+                lessons = EncodedLessons(encoded, solids_loss, machine.device, seed, 16)
+            else:
+                encoded = encode_views(partial(for_finder, open_views()), views, run / f"views-{seed}")
+                lessons = EncodedLessons(encoded, finder_loss, machine.device, seed, 6)
         checkpoint = run / f"{which}.safetensors"
         fit(
             network,
             lessons,
             machine,
             minutes=minutes,
-            rate=_RATES[which],
+            rate=rate,
             checkpoint=checkpoint,
             report=report,
         )
-    (files.export_finder if finds else files.export_edges)(network, exported := run / f"{which}.onnx")
+    export(network, exported := run / f"{which}.onnx")
     return exported
 
 
