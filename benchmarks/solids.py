@@ -1,8 +1,9 @@
 """What finding the solid parts gives --transparent: python benchmarks/solids.py DATA LABELLED RENDERED
 
 Each picture's subject is found, and matted twice: as the option does it, and from the same trimap with its whole
-inside unknown, as a mask is. DATA holds the set glass and the training photographs. LABELLED is what `mattekit label`
-wrote, of which only the photographs that training leaves out are scored. RENDERED needs a seed of its own.
+inside unknown, as a mask is. DATA holds the sets glass and transparent, and the training photographs. LABELLED is what
+`mattekit label` wrote, of which only the photographs that training leaves out are scored.
+RENDERED needs a seed of its own.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from measuring import heading, row
 import mattekit
 from mattekit.datasets import open_dataset
 from mattekit.guides import PictureCache
+from mattekit.guides.subject import Found
 from mattekit.imaging.resampling import distance_to
 from mattekit.training.rendering.scenes import RenderedScenes
 from mattekit.training.selection.labelled import read_labelled
@@ -45,6 +47,15 @@ def against_truth(scenes):
         yield [np.abs(matte - truth)[trimap != BACKGROUND].mean() for matte in mattes]
 
 
+def outlined(examples):
+    """The finder would take the thing behind the smoke, so the true outline stands in for its answer."""
+    for example in examples:
+        colours, truth = example.load()[:2]
+        picture, found = PictureCache.of(colours), Found((truth > 0.08).astype(np.float32), None)
+        picture.remembered("subject", lambda found=found: found)
+        yield picture, truth
+
+
 def against_labels(items):
     """The alpha that the solid parts lack, and the share of the see-through parts that is taken for solid."""
     for item in items:
@@ -74,6 +85,7 @@ def main():
     report(
         "real glass", list(against_truth(each.load()[:2] for each in open_dataset(options.data / "glass")))
     )
+    report("smoke", list(against_truth(outlined(open_dataset(options.data / "transparent")))))
     source = RenderedScenes(options.rendered, options.data / "training-photos", 5, 1)
     scenes = (source.sample(index, SIZE) for index in range(RENDERS))
     report("rendered", list(against_truth((scene.colours.clip(0, 1), scene.alpha) for scene in scenes)))

@@ -56,7 +56,7 @@ def test_only_sure_and_broad_parts_inside_the_subject_count():
     inside, lid = np.zeros((2, 100, 100), bool)
     inside[10:90, 20:80], lid[10:30, 20:80] = True, True
     logits = np.where(inside & ~lid, -3, 5).astype(np.float32)
-    logits[40:42, 40:50], logits[60:80, 30:70] = 9, 1
+    logits[40:42, 40:45], logits[60:80, 30:70] = 9, 1
     assert np.array_equal(solids.sure_solids(logits, inside), lid)
 
 

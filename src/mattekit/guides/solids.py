@@ -20,7 +20,7 @@ SIDE: Final = 64
 
 _PIXELS = 500_000
 _SURE = 2.0  # a logit; what is less sure is left to the matting network
-_LEAST = 0.01  # of the subject's area; a smaller part is more likely a highlight
+_LEAST = 0.004  # of the subject's area; a smaller part is more likely a highlight
 _LEAST_CLEAR = 0.04  # of the subject's area
 
 

@@ -16,9 +16,11 @@ from mattekit.training.generator import Generator
 from mattekit.training.generator.camera import record
 from mattekit.training.generator.photos import Photos
 from mattekit.training.generator.placing import by_chance
-from mattekit.training.generator.scenes import open_stage
+from mattekit.training.generator.scenes import Sample, open_stage, shoot
+from mattekit.training.generator.sheer import sheer
 from mattekit.training.generator.stage import Stage
 from mattekit.training.generator.trimaps import make_trimap
+from mattekit.training.generator.vapour import vapour
 from mattekit.training.real.scenes import Part, regraded
 from mattekit.training.rendering.scenes import RenderedScenes
 from mattekit.training.selection.labelled import Labelled
@@ -75,11 +77,17 @@ class SolidViews:
         colours, alpha, _ = _placed(stage, self._solid)
         return Part(colours, alpha, stage.ones)
 
+    def _veiled(self, stage: Stage) -> Sample:
+        """Smoke or a veil before a real solid thing, which is then no part of the subject."""
+        draw = stage.choose({vapour: 4, sheer: 1})
+        return shoot(stage, _placed(stage, self._solid)[0], draw, draw.__name__, faint=True)
+
     def _shown(self, index: int) -> _Shown:
         stage = open_stage(self._photos, self._seed, index, _SIZES[index % len(_SIZES)], _STREAM)
-        source = stage.choose({"rendered": 52, "generated": 16, "clear": 20, "solid": 12})
-        if source in ("rendered", "generated"):
-            scene = (self._rendered if source == "rendered" else self._generated).sample(index, stage.size)
+        source = stage.choose({"rendered": 45, "generated": 14, "veiled": 13, "clear": 17, "solid": 11})
+        if source not in ("clear", "solid"):
+            drawn = self._rendered if source == "rendered" else self._generated
+            scene = self._veiled(stage) if source == "veiled" else drawn.sample(index, stage.size)
             return _Shown(scene.colours, scene.trimap, scene.alpha > _OPAQUE, stage.ones)
         colours, alpha, clear = _placed(stage, self._clear if source == "clear" else self._solid)
         trust = np.where(distance_across(clear) > _ROUGH_OUTLINE * stage.size, 1, 0.15).astype(np.float32)
