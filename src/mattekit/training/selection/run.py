@@ -68,13 +68,13 @@ def train(
     network = make()
     if start is not None:
         files.start_from(network, shipped.path if start == "shipped" else Path(start))
-    read_labelled(labelled)  # a wrong folder is named before anything slow
+    items = read_labelled(labelled)  # a wrong folder is named before anything slow
     open_views = partial(_views, labelled, photos, list_renders(rendered)[1] if rendered else [], seed)
     run.mkdir(parents=True, exist_ok=True)
     with open_machine(RunConfig(workers=0), device, threads) as machine, ExitStack() as stack:
         lessons: Lessons
         if which == "edges":
-            lessons = EdgeLessons(Crops(read_labelled(labelled), photos, seed), machine.device)
+            lessons = EdgeLessons(Crops(items, photos, seed), machine.device)
         elif which == "finder" and machine.device.type == "cuda":
             with needs_extra("train", "training the finder on a GPU"):
                 from mattekit.training.selection.encoders import Encoders
@@ -84,7 +84,7 @@ def train(
         else:
             report(f"encoding {views} views, or those that are not in {run} yet")
             if which == "solids" and rendered:
-                encode = SolidViews(read_labelled(labelled), photos, rendered, seed).encoded
+                encode = SolidViews(items, photos, rendered, seed).encoded
                 encoded = encode_views(encode, views, run / f"solid-views-{seed}")
                 lessons = EncodedLessons(encoded, solids_loss, machine.device, seed, 16)
             else:

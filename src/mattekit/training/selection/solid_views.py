@@ -24,8 +24,9 @@ from mattekit.training.generator.vapour import vapour
 from mattekit.training.real.scenes import Part, regraded
 from mattekit.training.rendering.scenes import RenderedScenes
 from mattekit.training.selection.labelled import Labelled
+from mattekit.training.selection.lessons import Encoded
 from mattekit.training.selection.staging import floats
-from mattekit.types import BACKGROUND, Alpha, Colours, Floats, Mask, Trimap
+from mattekit.types import BACKGROUND, Alpha, Colours, Mask, Trimap
 
 _STREAM: Final = 9
 _SIZES: Final = 224, 256, 288, 352
@@ -58,7 +59,7 @@ class SolidViews:
         self._rendered = RenderedScenes(rendered, photos, seed, 1, self)
         self._generated = Generator(photos, seed, 1)
 
-    def encoded(self, index: int) -> tuple[dict[str, Floats], dict[str, np.ndarray]]:
+    def encoded(self, index: int) -> Encoded:
         """The network's inputs, and its targets in eight bits."""
         rng = np.random.default_rng([self._seed, index, _STREAM])
         while (shown := self._shown(int(rng.integers(1 << 40)))).trimap.max() == BACKGROUND:
