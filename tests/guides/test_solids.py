@@ -7,8 +7,15 @@ import pytest
 import skimage.data
 
 import mattekit
-from mattekit.guides import PictureCache, solids
+from mattekit.guides import Guides, PictureCache, solids
 from mattekit.imaging.resampling import distance_to
+from mattekit.io import encode_picture
+from mattekit.studio.cells import outlined
+from mattekit.studio.editing import Editor
+from mattekit.studio.library import Library
+from mattekit.studio.rendering import Renderer
+from mattekit.studio.requests import Output
+from mattekit.studio.run_length import to_runs
 from mattekit.training.generator.photos import Photos
 from mattekit.training.rendering.objects import render
 from mattekit.training.rendering.scenes import layer_of
@@ -37,6 +44,16 @@ def jar(tmp_path_factory):
 @pytest.mark.parametrize("guide", [{}, {"box": (38, 28, 236, 264)}], ids=["found", "boxed"])
 def test_the_lid_and_the_label_are_solid_and_the_walls_are_clear(jar, guide):
     alpha = mattekit.estimate_alpha(jar.picture, transparent=True, **guide)
+    assert alpha[jar.solid].mean() > 0.88 and alpha[jar.clear].mean() < 0.35
+
+
+def test_the_studio_keeps_them_solid_too(jar):
+    library = Library()
+    opened = library.open(encode_picture(jar.picture.shown(), "png"), "jar.png")
+    found = outlined(Guides.of().select(jar.picture))
+    runs = to_runs(Editor(opened, subject=None).with_solid_parts(found))
+    asked = Output(step={"runs": runs, "transparent": True}, look={"kind": "matte"})
+    alpha, _ = Renderer(library).exact(opened, asked)
     assert alpha[jar.solid].mean() > 0.88 and alpha[jar.clear].mean() < 0.35
 
 

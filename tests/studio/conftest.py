@@ -77,6 +77,7 @@ def discs(monkeypatch):
 
     monkeypatch.setattr(subjects, "select", select)
     monkeypatch.setattr("mattekit.studio.editing.Editor.study", lambda _: None)
+    monkeypatch.setattr("mattekit.studio.editing.solid_parts", lambda *_: None)
 
 
 @pytest.fixture

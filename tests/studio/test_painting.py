@@ -54,6 +54,15 @@ def test_keep_painted_on_a_transparent_object_stays_solid(user):
     assert user.trimap()[[60, 50], 80].tolist() == [255, 128]
 
 
+def test_a_transparent_objects_lid_stays_solid_until_that_is_undone(user, monkeypatch):
+    lid = np.indices(TRIMAP.shape)[0] < 50
+    monkeypatch.setattr("mattekit.studio.editing.solid_parts", lambda *_: lid)
+    user.page.get_by_label("Transparent object").check()
+    assert np.array_equal(user.trimap(), np.where(lid, TRIMAP, np.minimum(TRIMAP, 128)))
+    user.press("Undo")
+    assert np.array_equal(user.trimap(), np.minimum(TRIMAP, 128))
+
+
 def test_the_hair_brush_reaches_into_the_background_and_the_see_through_brush_does_not(user):
     user.press("See-through")
     user.drag((80, 60), (155, 60))

@@ -14,6 +14,7 @@ from mattekit.guides import PictureCache, Selection
 from mattekit.guides.band import JUDGED_PIXELS, trimap_from_mask
 from mattekit.guides.base import Edge
 from mattekit.guides.correcting import outline_of, redrawn
+from mattekit.guides.solids import solid_parts
 from mattekit.imaging.filters import dilate
 from mattekit.imaging.regions import extent, region_areas
 from mattekit.imaging.resampling import distance_to, resize, shape_within
@@ -140,6 +141,14 @@ class Editor:
         inside = self._inside(cells)
         new = cells_of(trimap_from_mask(self._cache.shown(), inside.astype(np.float32), edge), inside)
         return np.where((cells < PAINTED) & (cells != SHEER), new, cells)
+
+    def with_solid_parts(self, cells: Cells) -> Cells:
+        """Mark the lids and labels of a transparent subject. What was painted or loaded as a trimap stays as it is."""
+        small = self._sampled(cells)
+        if not (np.isin(small, [INNER, OUTER]).any() and (small == KEEP).any()):
+            return cells
+        solid = solid_parts(self._cache.shown(), greys()[cells], self._inside(small).astype(np.float32))
+        return cells if solid is None else np.where(solid & (cells == KEEP), np.uint8(SOLID), cells)
 
     def _start(self, keep: Mask, edge: Edge) -> Cells:
         """The picture's subject, if it has one and the Keep strokes lie on it; otherwise nothing."""

@@ -17,7 +17,7 @@ from mattekit.imaging.trimaps import scale_trimap
 from mattekit.io import Picture
 from mattekit.job import Job
 from mattekit.methods import resolve
-from mattekit.studio.cells import LABEL, PAINTED, SHEER, greys
+from mattekit.studio.cells import KEEP, LABEL, PAINTED, SHEER, SOLID, greys
 from mattekit.studio.library import Library, OpenPicture
 from mattekit.studio.requests import Export, Matting, Output
 from mattekit.studio.run_length import from_runs
@@ -136,10 +136,13 @@ def _trimap(opened: OpenPicture, asked: Matting) -> Trimap:
 
 
 def _see_through(opened: OpenPicture, asked: Matting) -> Mask | None:
-    if {SHEER, SHEER | PAINTED}.isdisjoint(asked.step.runs[::2]):
+    values = set(asked.step.runs[::2])
+    # Solid parts were found because the rest is glass. With none, a transparent object may as well be smoke.
+    labels = [SHEER, KEEP] if asked.step.transparent and SOLID in values else [SHEER]
+    sheer = np.isin(np.arange(2 * PAINTED) & LABEL, labels)
+    if values.isdisjoint(np.flatnonzero(sheer).tolist()):
         return None
-    sheer = (np.arange(2 * PAINTED) & LABEL == SHEER).view(np.uint8)
-    return from_runs(asked.step.runs, opened.shape, sheer).view(bool)
+    return from_runs(asked.step.runs, opened.shape, sheer.view(np.uint8)).view(bool)
 
 
 def _mattable(opened: OpenPicture, asked: Matting) -> Trimap:

@@ -166,6 +166,11 @@ def set_edge(opened: Opened, editor: Editing, asked: Edit) -> Response:
     return _cells(editor.with_edge(from_runs(asked.step.runs, opened.shape), asked.step.edge))
 
 
+@router.post("/pictures/{identity}/solids")
+def find_solid_parts(opened: Opened, editor: Editing, asked: Edit) -> Response:
+    return _cells(editor.with_solid_parts(from_runs(asked.step.runs, opened.shape)))
+
+
 @router.post("/pictures/{identity}/plate", status_code=204)
 def check_plate(studio: Current, opened: Opened, asked: Matting) -> None:
     studio.renderer.check_plate(opened, asked)

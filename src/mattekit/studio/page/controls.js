@@ -4,6 +4,7 @@ import { LARGEST_BRUSH, obstacleTo } from "./actions.js";
 import { settings } from "./api.js";
 import { actualScale } from "./camera.js";
 import { element } from "./dom.js";
+import { setTransparent } from "./selection.js";
 import { state, update, watch } from "./state.js";
 
 const TOOLS = {
@@ -29,7 +30,7 @@ for (const { name, summary } of settings.methods) {
   element("method").append(Object.assign(new Option(name, name), { title: summary }));
 }
 element("size").addEventListener("input", ({ target }) => update({ brush: Math.round(LARGEST_BRUSH ** target.value) }));
-element("transparent").addEventListener("change", ({ target }) => state.painting.set({ transparent: target.checked }));
+element("transparent").addEventListener("change", ({ target }) => setTransparent(target.checked));
 element("colour").addEventListener("input", ({ target }) => update({ colour: target.value }));
 element("colour").addEventListener("click", () => update({ backdrop: "colour", view: "cutout" }));
 element("upload-limit").textContent = settings.upload_limit / 2 ** 20;

@@ -27,6 +27,7 @@ export function findSubject({ first = false } = {}) {
   };
   painting.stopWaiting();
   painting.request({ words: "Finding the subject", ask, first });
+  if (painting.step.transparent) findSolidParts();
 }
 
 function edit(path, words, fields = {}, mark = {}) {
@@ -49,6 +50,14 @@ export function correct(prompt) {
 export const findEdge = () => edit("strokes", "Finding the edge");
 
 export const setEdge = (edge) => edit("edge", "Redrawing the edge", { edge });
+
+const findSolidParts = () => edit("solids", "Finding lids and labels");
+
+/** Solid parts are a step of their own, so that Undo leaves everything see-through. */
+export function setTransparent(transparent) {
+  state.painting.set({ transparent });
+  if (transparent) findSolidParts();
+}
 
 export function startAgain() {
   const { runs, transparent } = blankStep(state.picture);
