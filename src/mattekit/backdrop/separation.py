@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mattekit.backdrop.casts import remove_casts
 from mattekit.backdrop.estimate import Backdrop, plain_backdrop
 from mattekit.backdrop.plate import plate_backdrop
 from mattekit.backdrop.scene import Scene
@@ -43,13 +44,15 @@ class Separation:
     def __init__(self, picture: Picture, shown: Colours, matte: Alpha, backdrop: Backdrop | None) -> None:
         self.matte, self._picture, self._shown, self._backdrop = matte, picture, shown, backdrop
         self._unmixer: Unmixer | None = None
+        self._is_corrected = False
 
     def correct(self, trimap: Trimap, glass: Alpha | float = 0) -> None:
-        """Bring the matte, and from now on the colours, into line with the backdrop if it is known.
+        """Bring the matte, and from now on the colours, into line with the backdrop, as far as it is known.
 
         Glass mirrors a pale backdrop's own colour, and would be taken for that or for a shadow. So as far as the
         method judged a pixel to be `glass`, only a screen's hue or a plate can correct it.
         """
+        self._is_corrected = True
         if not (self._backdrop and self._backdrop.exact and (trimap == UNKNOWN).any()):
             return
         own, shadow = self.matte, kept_shadow(self._shown, trimap, self.matte, self._backdrop)
@@ -68,9 +71,12 @@ class Separation:
             notify("no spill was removed, since the backdrop is not one strong colour")
             despill = False
         as_shown = self._unmixer is not None or despill
-        rgba = estimate_cutout(self._shown if as_shown else picture.colours, self.matte)
+        mixed = self._shown if as_shown else picture.colours
+        rgba = estimate_cutout(mixed, self.matte)
         if self._unmixer:
             self._unmixer.clean(rgba, self.matte)
+        elif self._is_corrected:
+            remove_casts(rgba, mixed, linear=picture.linear and not as_shown)
         if despill and colour is not None:
             remove_spill(rgba, self.matte, colour)
         if as_shown and picture.linear:
