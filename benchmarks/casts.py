@@ -48,10 +48,8 @@ def main():
     print("| Subjects | Scenes | Error | With the step | Worst change | Chroma's error | With the step |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     for kind, rows in sorted(results.items()):
-        means, worst = np.mean(rows, axis=0), max(row[1] - row[0] for row in rows)
-        print(
-            f"| {kind} | {len(rows)} | {means[0]:.1f} | {means[1]:.1f} | {worst:+.1f} | {means[2]:.1f} | {means[3]:.1f} |"
-        )
+        means, worst = [f"{mean:.1f}" for mean in np.mean(rows, axis=0)], max(row[1] - row[0] for row in rows)
+        print(f"| {kind}", len(rows), *means[:2], f"{worst:+.1f}", *means[2:], sep=" | ", end=" |\n")
 
 
 if __name__ == "__main__":
