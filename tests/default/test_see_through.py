@@ -51,7 +51,8 @@ def test_a_jar_is_clear_and_its_lid_is_dense_at_any_size(size):
 @pytest.mark.parametrize(("solid", "clear", "expected"), [(0, 170, True), (30, 170, True), (130, 170, False)])
 def test_a_deep_unknown_body_is_see_through_and_a_band_is_not(solid, clear, expected):
     distance = np.hypot(*np.ogrid[-200:200, -200:200])
-    assert is_see_through(COFFEE[:, :400], trimap_of(distance < solid, distance > clear)) == expected
+    trimap = trimap_of(distance < solid, distance > clear)
+    assert is_see_through(trimap, survey(COFFEE[:, :400], trimap)) == expected
 
 
 @pytest.mark.parametrize("choice", [VAPOUR, GLASS], ids=["vapour", "glass"])
@@ -64,7 +65,7 @@ def test_a_loose_trimap_round_a_person_is_not_taken_for_glass():
     colours = mattekit.read_picture(EXAMPLES / "photo.png").colours
     inside = read_matte(EXAMPLES / "mask.png") > 0.5
     trimap = trimap_of(distance_to(~inside) > 70, distance_to(inside) > 50)
-    assert is_see_through(colours, trimap)
+    assert is_see_through(trimap, survey(colours, trimap))
     assert mattekit.Auto().solve(colours, trimap, Clues()).glass == 0
 
 
@@ -79,6 +80,21 @@ def test_a_jar_whose_lid_is_marked_is_still_taken_for_glass():
     colours, trimap, truth, _ = jar(288)
     trimap[distance_to(truth < 1) > 4] = 255
     assert mattekit.Auto().solve(colours, trimap, Clues()).glass == 1
+
+
+@pytest.mark.parametrize("is_glass", [True, False])
+def test_a_broad_part_beside_a_solid_subject_is_judged_by_itself(is_glass):
+    small, labels, truth, behind = jar(288)
+    if not is_glass:
+        small = np.where(truth[..., None] > 0, resize(COFFEE[:, :400], 288, 288), small)
+    distance = np.hypot(*np.ogrid[-144:144, -144:144])
+    ball = np.where(distance[..., None] < 130, COFFEE[:288, :288], behind)
+    colours, trimap = np.hstack([small, ball]), np.hstack([labels, trimap_of(distance < 126, distance > 134)])
+    alpha, glass = mattekit.Auto().solve(colours, trimap, Clues())
+    if is_glass:
+        assert glass[170, 144] == 1 and not glass[:, 300:].any() and alpha[120:240, 125:180].mean() < 0.3
+    else:
+        assert glass == 0
 
 
 def test_smoke_is_told_from_glass():

@@ -16,14 +16,15 @@ from typing import Final, NamedTuple, TypeAlias
 import numpy as np
 
 from mattekit.imaging.filters import ramp
-from mattekit.imaging.regions import extent
+from mattekit.imaging.regions import extent, region_peaks
 from mattekit.imaging.resampling import distance_to, resize, shape_within
 from mattekit.methods.base import Clues, Solved
 from mattekit.methods.transmatting.inputs import Inputs
 from mattekit.methods.transmatting.runner import Runner
-from mattekit.methods.transmatting.scales import is_see_through, shrunk
+from mattekit.methods.transmatting.scales import Survey, is_see_through, shrunk, survey
 from mattekit.methods.transmatting.tiling import rounded
 from mattekit.models.table import MATTING, PLATE, SHEER
+from mattekit.solvers.stencil import occupied_cells
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN, Alpha, Colours, Floats, Mask, Trimap
 
 Part: TypeAlias = tuple[slice, slice]
@@ -31,6 +32,8 @@ Part: TypeAlias = tuple[slice, slice]
 _ALL: Final = slice(None), slice(None)
 _REACH = 0.07, 0.045  # of the long side: where a see-through part's share ends, and where it is whole
 _PIXELS, _SHARE_PIXELS = 160**2, 300**2
+_BROAD = 48  # pixels from a known one, at the heart of a part that is judged by itself
+_MOST_PARTS, _MOST_SOLID = 4, 0.5  # of those; and the foreground round one, over the unknown
 
 
 class Choice(NamedTuple):
@@ -56,7 +59,7 @@ GLASS: Final = Choice(Path(__file__).with_name("glass.json"), -0.5, 0.5)
 
 
 def by_the_right_network(
-    matte: Callable[[Runner, Colours, Trimap, Colours | None], Alpha],
+    matte: Callable[[Runner, Colours, Trimap, Colours | None, Survey], Alpha],
     colours: Colours,
     trimap: Trimap,
     clues: Clues,
@@ -64,7 +67,12 @@ def by_the_right_network(
     device: str,
 ) -> Solved:
     """`matte` with the user's own weights, or else with one or both of the shipped networks."""
-    whole = is_see_through(colours, trimap)
+    found = survey(colours, trimap)
+    whole, anchored, see_through = (
+        is_see_through(trimap, found),
+        trimap.max() == FOREGROUND,
+        clues.see_through,
+    )
     behind = cache(clues.plate) if clues.plate else None  # two networks may ask for it
 
     def run(path: str | os.PathLike[str], opaque: bool = False, part: Part = _ALL) -> Alpha:
@@ -72,25 +80,52 @@ def by_the_right_network(
         plate = (
             np.ascontiguousarray(behind()[part]) if behind and runner.model().metadata.takes_plate else None
         )
-        return matte(runner, np.ascontiguousarray(colours[part]), np.ascontiguousarray(trimap[part]), plate)
+        seen = np.ascontiguousarray(colours[part]), np.ascontiguousarray(trimap[part])
+        return matte(runner, *seen, plate, found if part == _ALL else survey(*seen))
 
     if weights is not None:
         return Solved(run(weights, not whole))
     dense = (PLATE if clues.plate else MATTING).path
-    if clues.see_through is not None and trimap.max() == FOREGROUND:
-        share, part = _around(clues.see_through, trimap)
+    if see_through is None and not whole:
+        see_through = _glass_parts(colours, trimap, found, device)
+    if see_through is not None and anchored:
+        share, part = _around(see_through, trimap)
         if not np.any(share < 0.999, where=trimap == UNKNOWN):
             return Solved(run(SHEER.path), 1)
         alpha = run(dense, opaque=True)
         alpha[part] += share[part] * (run(SHEER.path, part=part) - alpha[part])
         return Solved(alpha, share)
-    anchored, sheer = trimap.max() == FOREGROUND, float(whole)
-    if whole and clues.see_through is None and trimap.min() == BACKGROUND:
+    sheer = float(whole)
+    if whole and see_through is None and trimap.min() == BACKGROUND:
         sheer = (GLASS if anchored else VAPOUR).sheer_share(colours, trimap, device)
     if sheer == 1:
         return Solved(run(SHEER.path), 1)
     alpha = run(dense, opaque=anchored)
     return Solved(alpha + sheer * (run(SHEER.path) - alpha) if sheer else alpha, sheer)
+
+
+def _glass_parts(colours: Colours, trimap: Trimap, found: Survey, device: str) -> Mask | None:
+    """Broad unknown parts that are surely glass, where most of the unknown is a band: a bulb on its wire."""
+    broad = _BROAD * found.softness
+    if found.strokes or found.deepest < broad:
+        return None
+    step = math.ceil(math.sqrt(trimap.size / _SHARE_PIXELS))
+    depth = step * distance_to(occupied_cells(trimap != UNKNOWN, step))
+    peaks, glass = region_peaks(np.where(depth >= broad, depth, np.float32(0))), np.zeros(depth.shape, bool)
+    for peak in np.unique(peaks)[:0:-1][:_MOST_PARTS]:
+        body = distance_to(peaks == peak) < broad / step
+        rows, columns = extent(body, round(0.5 * peak / step))
+        part = tuple(slice(span.start * step, span.stop * step) for span in (rows, columns))
+        empty, unknown, solid = (
+            np.count_nonzero(trimap[part] == label) for label in (BACKGROUND, UNKNOWN, FOREGROUND)
+        )
+        if (
+            empty
+            and solid < _MOST_SOLID * unknown
+            and GLASS.sheer_share(colours[part], trimap[part], device) == 1
+        ):
+            glass |= body
+    return glass if glass.any() else None
 
 
 def _around(see_through: Mask, trimap: Trimap) -> tuple[Alpha, Part]:

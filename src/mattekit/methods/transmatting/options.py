@@ -13,6 +13,7 @@ from mattekit.needs import Footprint
 
 if TYPE_CHECKING:
     from mattekit.methods.transmatting.runner import Runner
+    from mattekit.methods.transmatting.scales import Survey
     from mattekit.types import Alpha, Colours, Trimap
 
 
@@ -54,7 +55,9 @@ class TransMatting(Method):
 
         Runner(MATTING.path if self.weights is None else self.weights, self.device).model()
 
-    def _matte(self, runner: Runner, colours: Colours, trimap: Trimap, plate: Colours | None) -> Alpha:
+    def _matte(
+        self, runner: Runner, colours: Colours, trimap: Trimap, plate: Colours | None, found: Survey
+    ) -> Alpha:
         return runner.matte(colours, trimap, plate=plate)
 
 
@@ -66,7 +69,9 @@ class Auto(TransMatting):
     summary: ClassVar[str] = "PAMM guides the network, at the scales that the trimap calls for"
     heeds_backdrop: ClassVar[bool] = True
 
-    def _matte(self, runner: Runner, colours: Colours, trimap: Trimap, plate: Colours | None) -> Alpha:
+    def _matte(
+        self, runner: Runner, colours: Colours, trimap: Trimap, plate: Colours | None, found: Survey
+    ) -> Alpha:
         from mattekit.methods.transmatting.scales import multiscale_matte
 
-        return multiscale_matte(runner, colours, trimap, plate)
+        return multiscale_matte(runner, colours, trimap, plate, found)

@@ -36,11 +36,13 @@ _OUTLINE_PIXELS = 80_000  # of the copy on which an outline is found
 _SAMPLES, _EDGE_SAMPLES = 120_000, 10_000
 
 
-def multiscale_matte(runner: Runner, colours: Colours, trimap: Trimap, plate: Colours | None = None) -> Alpha:
+def multiscale_matte(
+    runner: Runner, colours: Colours, trimap: Trimap, plate: Colours | None, found: "Survey"
+) -> Alpha:
     """A network that takes no hints has no way to be given a coarser matte, so it runs once."""
     if not runner.model().metadata.takes_hints:
         return runner.matte(colours, trimap, plate=plate)
-    whole, found = _Copy(colours, trimap, plate), survey(colours, trimap)
+    whole = _Copy(colours, trimap, plate)
     if runner.opaque and found.crisp_depth > LEAST_LOOSE:
         most = math.inf if found.strokes else _LOOSE_STEP * found.softness
         factor = min(max(math.sqrt(trimap.size / _OUTLINE_PIXELS), 1), most)
@@ -84,11 +86,13 @@ class Survey(NamedTuple):
         depth: the mean distance from its pixels to a known one.
         softness: how many times the picture could shrink there and lose nothing.
         strokes: whether the known regions are mere strokes.
+        deepest: the greatest such distance.
     """
 
     depth: float = 0
     softness: float = 1
     strokes: bool = False
+    deepest: float = 0
 
     @property
     def crisp_depth(self) -> float:
@@ -104,12 +108,11 @@ class Survey(NamedTuple):
         return min(max(needed, loose, 1), _LARGEST_STEP)
 
 
-def is_see_through(colours: Colours, trimap: Trimap) -> bool:
+def is_see_through(trimap: Trimap, found: Survey) -> bool:
     """Whether most of the subject is left unknown, in depth, as glass and smoke are. Hair is a band round it."""
     foreground = np.count_nonzero(trimap == FOREGROUND)
     if not foreground or foreground > np.count_nonzero(trimap == UNKNOWN):
         return not foreground
-    found = survey(colours, trimap)
     return bool(not found.strokes and trimap.min() == BACKGROUND and found.crisp_depth > _SEE_THROUGH_DEPTH)
 
 
@@ -124,9 +127,9 @@ def survey(colours: Colours, trimap: Trimap) -> Survey:
         rows, columns = np.nonzero(unknown)
         if (width := _edge_width(colours, stride * rows, stride * columns)) > _SOFT_EDGE:
             softness = min(width / _CRISP_EDGE, room)
-    depth = stride * (float(distance_to(known)[unknown].mean()) + 0.5)
+    depths = stride * (distance_to(known)[unknown] + 0.5)
     strokes = 1 - unknown.mean() < _STROKES_COVER and (trimap.min(), trimap.max()) == (BACKGROUND, FOREGROUND)
-    return Survey(depth, softness, strokes)
+    return Survey(float(depths.mean()), softness, strokes, float(depths.max()))
 
 
 def _edge_width(colours: Colours, rows: np.ndarray, columns: np.ndarray) -> float:
