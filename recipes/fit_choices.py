@@ -1,8 +1,8 @@
-"""Fit a choice between the networks: python recipes/fit_choices.py CHOICE PHOTOS PULLED RENDERED [LABELLED]
+"""Fit a choice between the networks: python recipes/fit_choices.py CHOICE PHOTOS PULLED RENDERED LABELLED
 
 `vapour` tells smoke from all else where no foreground is known. `glass` tells glass from a wide band round something
-solid, and needs LABELLED for its photographs of glass. Both read the shipped networks' features, so fit them again
-whenever either network changes.
+solid. LABELLED gives photographs of glass. Both read the shipped networks' features, so fit them again whenever
+either network changes.
 """
 
 import argparse
@@ -28,7 +28,7 @@ from mattekit.training.selection.labelled import Labelled, read_labelled
 from mattekit.types import BACKGROUND, FOREGROUND, UNKNOWN
 
 SEED, SIZE = 99, 256
-GLASSY = "sheer", "vessel", "bulb", "bag", "case", "lumps", "spectacles"
+GLASSY = "sheer", "keyed", "vessel", "bulb", "bag", "case", "lumps", "spectacles"
 
 
 def vapour_example(source, index):
@@ -38,13 +38,31 @@ def vapour_example(source, index):
     return []
 
 
+def unmarked_example(item, index):
+    """A photograph of glass, with no known foreground."""
+    colours, alpha = shrunk_photograph(item)
+    outside = distance_to(np.maximum(alpha, resize(item.clear, *alpha.shape) / 255) > 0.02)
+    margins = np.exp(np.random.default_rng([SEED, index]).uniform(0.5, 3, 2))
+    trimaps = [np.uint8(UNKNOWN) * (outside < margin) for margin in margins]
+    return [(whole_features(colours, each), False) for each in trimaps if (each == BACKGROUND).mean() > 0.05]
+
+
+def shrunk_photograph(item):
+    photo = resize(item.photo / np.float32(255), *shape_within(item.alpha.shape, SIZE**2 * 1.5))
+    return np.ascontiguousarray(photo[..., :3]), photo[..., 3]
+
+
+def photographs_of_glass(options):
+    return [item for item in read_labelled(options.labelled) if item.clear is not None]
+
+
 def vapour_examples(options):
     real = RealScenes(options.pulled, options.photos, SEED, 1)
     rendered = RenderedScenes(options.rendered, options.photos, SEED, 1, real)
-    counts = {Generator(options.photos, SEED, 1): 800, rendered: 620, real: 160}
+    counts = {Generator(options.photos, SEED, 1): 800, rendered: 620, real: 260}
     return [
         partial(vapour_example, source, index) for source, count in counts.items() for index in range(count)
-    ]
+    ] + [partial(unmarked_example, item, index) for index, item in enumerate(photographs_of_glass(options))]
 
 
 def loosely_marked(colours, solid, empty, glassy, index, count):
@@ -69,8 +87,7 @@ def drawn_example(source, index):
 
 
 def photographed_example(item, index):
-    photo = resize(item.photo / np.float32(255), *shape_within(item.alpha.shape, SIZE**2 * 1.5))
-    colours, alpha = np.ascontiguousarray(photo[..., :3]), photo[..., 3]
+    colours, alpha = shrunk_photograph(item)
     if item.clear is None:
         return loosely_marked(colours, alpha > 0.95, alpha < 0.02, False, index, 2)
     clear = resize(item.clear, *alpha.shape) > 127
@@ -89,7 +106,7 @@ def glass_examples(options):
     photographs = [
         Labelled(*pair) for pair in paired(options.pulled / "image", options.pulled / "alpha").values()
     ]
-    photographs += [item for item in read_labelled(options.labelled) if item.clear is not None]
+    photographs += photographs_of_glass(options)
     return [
         partial(drawn_example, source, index) for source, count in counts.items() for index in range(count)
     ] + [partial(photographed_example, item, index) for index, item in enumerate(photographs)]
@@ -101,12 +118,9 @@ CHOICES = {"vapour": (vapour_examples, VAPOUR, 0.05), "glass": (glass_examples, 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("choice", choices=CHOICES)
-    for name in ("photos", "pulled", "rendered"):
+    for name in ("photos", "pulled", "rendered", "labelled"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("labelled", type=Path, nargs="?")
     options = parser.parse_args()
-    if options.choice == "glass" and options.labelled is None:
-        parser.error("glass needs LABELLED")
     makers, choice, freedom = CHOICES[options.choice]
     made = parallel_map(lambda make: make(), makers(options))
     examples = [(*example, picture) for picture, each in enumerate(made) for example in each]

@@ -49,12 +49,22 @@ def test_it_never_writes_over_its_photographs(pulled):
 
 
 def test_scenes_show_the_photograph_or_move_its_subject(pulled, photos):
-    scenes = RealScenes(pulled, photos, 0)
+    scenes = RealScenes(pulled, photos, 0, sheer_share=0)
     samples = [scenes.sample(index, 64) for index in range(10)]
     assert {sample.kind for sample in samples} == {"photograph", "moved"}
     for sample in samples:
         red, _, blue = sample.colours[sample.alpha > 0.9].mean(axis=0)
         assert red >= blue and sample.trust.shape == sample.alpha.shape
+
+
+def test_a_keyed_subject_is_see_through_and_left_unknown(pulled, photos):
+    scenes = RealScenes(pulled, photos, 0, sheer_share=1)
+    keyed = [sample for index in range(12) if (sample := scenes.sample(index, 96)).kind == "keyed"]
+    assert len(keyed) > 3
+    for sample in keyed:
+        veiled = (sample.alpha > 0.02) & (sample.alpha < 0.98)
+        assert sample.sheer and veiled.sum() > 0.4 * (sample.alpha > 0.02).sum()
+        assert (sample.trimap[veiled] == 128).all() and sample.colours.dtype == np.float32
 
 
 def test_a_folder_with_nothing_to_trust_is_named(tmp_path, photos):

@@ -18,6 +18,7 @@ from mattekit.training.generator.placing import by_chance, cast_shadow
 from mattekit.training.generator.scenes import Sample, open_stage, shoot
 from mattekit.training.generator.stage import Field, Points, Stage, blur
 from mattekit.training.generator.trimaps import make_trimap
+from mattekit.training.real.keying import stand_keyed
 from mattekit.types import Alpha, Colours
 
 _STREAM: Final = 5
@@ -56,6 +57,7 @@ class RealScenes:
         self._photos, self._seed = Photos(photos), seed
         # Among see-through things, whole solid ones teach that not everything is.
         self._whole_share = 0.05 + 0.55 * sheer_share
+        self._keyed_share = 0.6 * sheer_share
         images, trusts = (
             paired(existing_folder(folder / name), folder / "alpha") for name in ("image", "trust")
         )
@@ -70,6 +72,9 @@ class RealScenes:
 
     def sample(self, index: int, size: int) -> Sample:
         stage = open_stage(self._photos, self._seed, index, size, _STREAM)
+        if stage.chance(self._keyed_share):
+            stage.linear = 0.3
+            return shoot(stage, make_background(stage, crisp=True), self._keyed, "keyed")
         whole = stage.chance(self._whole_share)
         if stage.chance(0.5):
             stage.unanchored = 0.6 if whole else 0.04
@@ -86,6 +91,9 @@ class RealScenes:
                 cast_shadow(stage, part.alpha)
 
         return shoot(stage, make_background(stage, crisp=False), draw, "moved")
+
+    def _keyed(self, stage: Stage) -> None:
+        stand_keyed(stage, *self.part(stage, whole=True)[:2])
 
     def part(self, stage: Stage, *, whole: bool) -> Part:
         """A whole subject, small, or else a close look at some of its edge."""
