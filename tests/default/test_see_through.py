@@ -83,16 +83,20 @@ def test_a_jar_whose_lid_is_marked_is_still_taken_for_glass():
 
 
 @pytest.mark.parametrize("is_glass", [True, False])
-def test_a_broad_part_beside_a_solid_subject_is_judged_by_itself(is_glass):
+def test_a_broad_part_of_a_thin_subject_is_judged_by_itself(is_glass):
     small, labels, truth, behind = jar(288)
     if not is_glass:
         small = np.where(truth[..., None] > 0, resize(COFFEE[:, :400], 288, 288), small)
-    distance = np.hypot(*np.ogrid[-144:144, -144:144])
-    ball = np.where(distance[..., None] < 130, COFFEE[:288, :288], behind)
-    colours, trimap = np.hstack([small, ball]), np.hstack([labels, trimap_of(distance < 126, distance > 134)])
+    across = np.abs(np.indices((288, 576))[0] % 24 - 12)
+    wires = np.where(across[..., None] < 2, np.float32(0.1), np.tile(behind, (1, 2, 1)))
+    colours, trimap = np.hstack([small, wires]), np.hstack([labels, trimap_of(across < 1, across > 7)])
     alpha, glass = mattekit.Auto().solve(colours, trimap, Clues())
     if is_glass:
-        assert glass[170, 144] == 1 and not glass[:, 300:].any() and alpha[120:240, 125:180].mean() < 0.3
+        assert glass[170, 144] == 1 and not glass[:, 320:].any()
+        guided = mattekit.Auto().solve(
+            colours, trimap, Clues(see_through=np.pad(truth > 0, [(0, 0), (0, 576)]))
+        )
+        assert np.abs(alpha - guided.alpha)[120:240, 125:180].mean() < 0.05
     else:
         assert glass == 0
 

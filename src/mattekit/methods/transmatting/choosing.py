@@ -20,7 +20,7 @@ from mattekit.imaging.regions import extent, region_peaks
 from mattekit.imaging.resampling import distance_to, resize, shape_within
 from mattekit.methods.base import Clues, Solved
 from mattekit.methods.transmatting.inputs import Inputs
-from mattekit.methods.transmatting.runner import Runner
+from mattekit.methods.transmatting.runner import Runner, levels
 from mattekit.methods.transmatting.scales import Survey, is_see_through, shrunk, survey
 from mattekit.methods.transmatting.tiling import rounded
 from mattekit.models.table import MATTING, PLATE, SHEER
@@ -33,7 +33,8 @@ _ALL: Final = slice(None), slice(None)
 _REACH = 0.07, 0.045  # of the long side: where a see-through part's share ends, and where it is whole
 _PIXELS, _SHARE_PIXELS = 160**2, 300**2
 _BROAD = 48  # pixels from a known one, at the heart of a part that is judged by itself
-_MOST_PARTS, _MOST_SOLID = 4, 0.5  # of those; and the foreground round one, over the unknown
+_MOST_PARTS = 4
+_MOST_SOLID = 0.25  # known foreground over unknown, where parts are judged
 
 
 class Choice(NamedTuple):
@@ -105,25 +106,26 @@ def by_the_right_network(
 
 
 def _glass_parts(colours: Colours, trimap: Trimap, found: Survey, device: str) -> Mask | None:
-    """Broad unknown parts that are surely glass, where most of the unknown is a band: a bulb on its wire."""
+    """Broad unknown parts that are glass, in a subject that is otherwise thin: a bulb on its wire.
+
+    Beside a large solid subject, such a part is too often hair for the regression to be believed.
+    """
     broad = _BROAD * found.softness
     if found.strokes or found.deepest < broad:
         return None
+    if np.count_nonzero(trimap == FOREGROUND) > _MOST_SOLID * np.count_nonzero(trimap == UNKNOWN):
+        return None
+    black, white = levels(colours, trimap, stretches=True)  # or haze would pass for glass
     step = math.ceil(math.sqrt(trimap.size / _SHARE_PIXELS))
     depth = step * distance_to(occupied_cells(trimap != UNKNOWN, step))
     peaks, glass = region_peaks(np.where(depth >= broad, depth, np.float32(0))), np.zeros(depth.shape, bool)
     for peak in np.unique(peaks)[:0:-1][:_MOST_PARTS]:
         body = distance_to(peaks == peak) < broad / step
-        rows, columns = extent(body, round(0.5 * peak / step))
-        part = tuple(slice(span.start * step, span.stop * step) for span in (rows, columns))
-        empty, unknown, solid = (
-            np.count_nonzero(trimap[part] == label) for label in (BACKGROUND, UNKNOWN, FOREGROUND)
+        part = tuple(
+            slice(span.start * step, span.stop * step) for span in extent(body, round(peak / step / 2))
         )
-        if (
-            empty
-            and solid < _MOST_SOLID * unknown
-            and GLASS.sheer_share(colours[part], trimap[part], device) == 1
-        ):
+        shown = (colours[part] - black) / (white - black)
+        if trimap[part].min() == BACKGROUND and GLASS.sheer_share(shown, trimap[part], device) > 0.5:
             glass |= body
     return glass if glass.any() else None
 

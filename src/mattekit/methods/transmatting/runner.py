@@ -56,7 +56,7 @@ class Runner:
                 "the trimap is all unknown: mark some background in black or foreground in white"
             )
         tiles = plan_tiles(trimap, most=_MOST_PIXELS, margin=_MARGIN)
-        black, white = _levels(colours, trimap, stretches=self.opaque and trimap.size <= _MOST_STRETCHED)
+        black, white = levels(colours, trimap, stretches=self.opaque and trimap.size <= _MOST_STRETCHED)
         if (black, white) != (0, 1):
             colours, plate = (
                 (colours - black) / (white - black),
@@ -83,7 +83,7 @@ class Runner:
         return blend_tiles(trimap, tiles, matte, at_once)
 
 
-def _levels(colours: Colours, trimap: Trimap, *, stretches: bool) -> tuple[float, float]:
+def levels(colours: Colours, trimap: Trimap, *, stretches: bool) -> tuple[float, float]:
     """The colours to show as black and as white, which leaves the matte as it is.
 
     The network learnt from fairly exposed pictures of fair contrast. Glass is judged by its own contrast, so only a
