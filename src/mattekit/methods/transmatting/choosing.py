@@ -69,11 +69,7 @@ def by_the_right_network(
 ) -> Solved:
     """`matte` with the user's own weights, or else with one or both of the shipped networks."""
     found = survey(colours, trimap)
-    whole, anchored, see_through = (
-        is_see_through(trimap, found),
-        trimap.max() == FOREGROUND,
-        clues.see_through,
-    )
+    whole, anchored = is_see_through(trimap, found), trimap.max() == FOREGROUND
     behind = cache(clues.plate) if clues.plate else None  # two networks may ask for it
 
     def run(path: str | os.PathLike[str], opaque: bool = False, part: Part = _ALL) -> Alpha:
@@ -87,6 +83,7 @@ def by_the_right_network(
     if weights is not None:
         return Solved(run(weights, not whole))
     dense = (PLATE if clues.plate else MATTING).path
+    see_through = clues.see_through
     if see_through is None and not whole:
         see_through = _glass_parts(colours, trimap, found, device)
     if see_through is not None and anchored:
