@@ -51,7 +51,6 @@ def cast_shadow(stage: Stage, cover: Field) -> None:
     offset = stage.spread(2, 30) * stage.normals(2, 1)
     shadow = cv2.warpAffine(cover, np.hstack([np.eye(2), offset]), stage.ones.shape)
     depth = stage.uniform(0.1, 0.6) * blur(shadow, stage.spread(1.5, 15))
-    tint = np.exp(
-        stage.uniform(0, 0.3) * stage.normals(3)
-    )  # other lamps light it, and they have other colours
+    # Other lamps light it, and they have other colours.
+    tint = np.exp(stage.uniform(0, 0.3) * stage.normals(3))
     stage.background = stage.background * np.maximum(1 - depth[..., None] * tint, 0)
